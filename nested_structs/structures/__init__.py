@@ -1,0 +1,5 @@
+"""The data that both tasks share, and pure functions on it."""
+
+from nested_structs.structures.document import Compound, Discontinuous, Document, Notice, Span
+
+__all__ = ["Compound", "Discontinuous", "Document", "Notice", "Span"]
