@@ -1,0 +1,125 @@
+"""Bracket notation: `saH <<SAstra-arTa>T6-vicakzaRaH>T7`.
+
+Hyphens join a compound's components, and each bracket ends with its label. A compound without
+brackets is unparsed. Tokens are the components and the plain words, in any script; punctuation
+and numbers stay in the document's text but are no tokens.
+"""
+
+import re
+import unicodedata
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+
+from nested_structs.errors import InputError, Location
+from nested_structs.structures.compounds import LABEL, in_opening_order
+from nested_structs.structures.document import Compound, Document, Span
+
+# These patterns match a text's outline, which has one class for each of its characters.
+_WORD = re.compile(r"'?(?<!9)9*a[a9]*(?:'+[a9]+)*")
+_HYPHENS = re.compile(r"-+")
+
+
+@cache
+def _character_class(character: str) -> str:
+    category = unicodedata.category(character)
+    if character in "'’":  # The avagraha.
+        return "'"
+    if category[0] in "LM" or character in "~\u00ad\u200c\u200d":
+        return "a"
+    if category == "Pd" or character == "\N{MINUS SIGN}":
+        return "-"
+    return "9" if category == "Nd" else " "
+
+
+def _outline(text: str) -> str:
+    return "".join(map(_character_class, text))
+
+
+def parse_hyphenated(text: str, location: Location | None = None) -> Document:
+    """A text without brackets, as its tokens and its unparsed compounds."""
+    outline = _outline(text)
+    offsets = [word.span() for word in _WORD.finditer(outline)]
+    compounds = []
+    start = 0
+    for end, (_, word_end) in enumerate(offsets, 1):
+        if end == len(offsets) or not _HYPHENS.fullmatch(outline, word_end, offsets[end][0]):
+            if end - start > 1:
+                compounds.append(Compound(start, end))
+            start = end
+    tokens = [text[first:last] for first, last in offsets]
+    return Document(tokens, text, offsets, compounds=compounds, location=location)
+
+
+def parse_brackets(line: str, location: Location | None = None) -> Document:
+    """One line of bracket notation. Its document's text is the line without the brackets."""
+
+    def error(message: str, index: int) -> InputError:
+        place = location or Location("the text")
+        return InputError(message, replace(place, column=index + 1))
+
+    text = ""
+    opened: list[tuple[int, int]] = []  # Each open bracket's index in the line and in the text.
+    brackets: list[tuple[int, int, int, str]] = []
+    for piece in re.finditer(rf"<|>({LABEL.pattern})?|[^<>]+", line):
+        if piece[0] == "<":
+            opened.append((piece.start(), len(text)))
+        elif not piece[0].startswith(">"):
+            if opened and (stray := re.search(r" |(?<=-)-", _outline(piece[0]))):
+                index = piece.start() + stray.start()
+                message = f"{line[index]!r} inside a bracket: close it, or join with one hyphen"
+                raise error(message, index)
+            text += piece[0]
+        elif not opened:
+            raise error("this > closes no bracket", piece.start())
+        elif not piece[1]:
+            raise error("a label must follow >, as in <a-b>T6", piece.start())
+        else:
+            brackets.append((*opened.pop(), len(text), piece[1]))
+    if opened:
+        raise error("this < is never closed", opened[-1][0])
+
+    document = parse_hyphenated(text, location)
+    compounds = document.compounds or []
+    starts = {first: token for token, (first, _) in enumerate(document.offsets or ())}
+    ends = {last: token + 1 for token, (_, last) in enumerate(document.offsets or ())}
+    owners = {token: each for each in compounds for token in range(each.start, each.end)}
+    spans: dict[Compound, list[Span]] = {compound: [] for compound in compounds}
+    for index, first, last, label in sorted(brackets):
+        if first not in starts or last not in ends:
+            raise error("this bracket must hold whole components, joined by hyphens", index)
+        span = Span(starts[first], ends[last], label)
+        compound = owners.get(span.start)
+        if compound is None or not span.start + 2 <= span.end <= compound.end:
+            raise error("this bracket needs two or more components, joined by hyphens", index)
+        if not spans[compound] and (span.start, span.end) != (compound.start, compound.end):
+            raise error("no bracket encloses the whole of this compound", index)
+        spans[compound].append(span)
+    document.compounds = [Compound(c.start, c.end, tuple(found)) for c, found in spans.items()]
+    return document
+
+
+def write_brackets(document: Document) -> str:
+    """The inverse of `parse_brackets`: the text as it stands, with the brackets put in."""
+    words = list(document.tokens)
+    gaps = _gaps(document)
+    for compound in document.compounds or ():
+        for span in reversed(in_opening_order(compound.spans)):
+            words[span.start] = "<" + words[span.start]
+            words[span.end - 1] += ">" + span.type
+    return gaps[0] + "".join(word + gap for word, gap in zip(words, gaps[1:], strict=True))
+
+
+def _gaps(document: Document) -> list[str]:
+    """What stands before each token, and after the last."""
+    if document.text is not None and document.offsets is not None:
+        edges = [(0, 0), *document.offsets, (len(document.text), 0)]
+        gaps = [document.text[before[1] : after[0]] for before, after in pairwise(edges)]
+    else:
+        gaps = ["", *[" "] * len(document.tokens)]
+        gaps[-1] = ""
+    for compound in document.compounds or ():
+        for token in range(compound.start + 1, compound.end):
+            if _outline(gaps[token]) != "-":
+                gaps[token] = "-"
+    return gaps
