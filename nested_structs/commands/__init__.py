@@ -1,0 +1,1 @@
+"""The `allennlp` subcommands that we extend."""

@@ -1,0 +1,1 @@
+"""All that exists because AllenNLP is archived, and nothing else."""

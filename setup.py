@@ -1,0 +1,118 @@
+"""Builds nested_structs with AllenNLP inside it: docs/allennlp.md says why."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
+
+UPSTREAM = Path("nested_structs/compat/_upstream")
+UPSTREAM_WHEELS = {
+    "allennlp": "d840f2cb285ded77f48fbe5c8f52fe955dc48d4462cae2baf4668eca10dd42fb",
+    "allennlp_models": "2bd0f7f80e9b26182314e2b6534e6e8a414b2894db11065673aa7aca15554785",
+}
+UPSTREAM_VERSION = "2.10.1"
+STARTUP_MODULE = "_nested_structs_startup"
+
+BOTH_STACKS = [
+    "conllu>=4.4",
+    "defusedxml>=0.7",
+    "indic_transliteration>=2.3",
+    "safetensors>=0.4",
+    "tqdm>=4.62",
+]
+PINNED_STACK = [f"{name}=={UPSTREAM_VERSION}" for name in UPSTREAM_WHEELS] + ["numpy<2"]
+# What AllenNLP imports, without its upper bounds.
+CURRENT_STACK = [
+    "base58>=2.1.1",
+    "cached-path>=1.6",
+    "dill>=0.3.4",
+    "fairscale>=0.4.13",
+    "h5py>=3.6",
+    "jsonnet>=0.22",
+    "lmdb>=1.2.1",
+    "more-itertools>=8.12",
+    "nltk>=3.6.5",
+    "numpy>=1.24",
+    "scikit-learn>=1.0.1",
+    "scipy>=1.7.3",
+    "sentencepiece>=0.1.96",
+    "spacy>=3.7",
+    "tensorboardX>=2.6",
+    "termcolor>=1.1",
+    "torch>=2",
+    "transformers>=4.36,<6",
+]
+EXTRAS = {
+    "plot": ["matplotlib>=3.5"],
+    "dev": ["hypothesis", "matplotlib>=3.5", "mypy", "pytest", "ruff"],
+}
+
+
+def unpack_upstream(target: Path) -> None:
+    """Puts AllenNLP's packages and licences in `target`, without the metadata that has its pins."""
+    if all((target / name / "LICENSE").exists() for name in UPSTREAM_WHEELS):
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        requirements = Path(scratch, "requirements.txt")
+        requirements.write_text(
+            "".join(
+                f"{name}=={UPSTREAM_VERSION} --hash=sha256:{digest}\n"
+                for name, digest in UPSTREAM_WHEELS.items()
+            )
+        )
+        options = ["--quiet", "--no-deps", "--no-compile", "--require-hashes", "--target", scratch]
+        pip = [sys.executable, "-m", "pip", "install"]
+        subprocess.run([*pip, *options, "--requirement", requirements], check=True)
+        for name in UPSTREAM_WHEELS:
+            shutil.copytree(Path(scratch, name), target / name, dirs_exist_ok=True)
+            licence = Path(scratch, f"{name}-{UPSTREAM_VERSION}.dist-info", "LICENSE")
+            shutil.copy(licence, target / name)
+
+
+class BuildWithAllenNlp(build_py):
+    """Adds AllenNLP, the training configs and the start-up hook to the package."""
+
+    def run(self) -> None:
+        super().run()
+        if self.editable_mode:
+            site_packages = Path(self.get_finalized_command("install").install_lib)
+            unpack_upstream(UPSTREAM)
+        else:
+            site_packages = Path(self.build_lib)
+            unpack_upstream(site_packages / UPSTREAM)
+            configs = site_packages / "nested_structs" / "training_config"
+            shutil.rmtree(configs, ignore_errors=True)
+            shutil.copytree("training_config", configs)
+        shutil.copy("nested_structs/compat/startup.py", site_packages / f"{STARTUP_MODULE}.py")
+        (site_packages / "nested_structs.pth").write_text(f"import {STARTUP_MODULE}\n")
+
+
+readme = Path("README.md")
+setup(
+    name="nested_structs",
+    description="Nested named entities and nested Sanskrit compounds, as an AllenNLP plugin",
+    long_description=readme.read_text(encoding="utf-8") if readme.exists() else "",
+    long_description_content_type="text/markdown",
+    license_expression="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["nested_structs", "nested_structs.*"]),
+    package_data={"": ["py.typed", "builtin/*", "*.css", "*.html", "*.js", "*.json", "*.tsv"]},
+    include_package_data=False,
+    install_requires=[
+        *BOTH_STACKS,
+        *(f"{requirement}; python_version < '3.11'" for requirement in PINNED_STACK),
+        *(f"{requirement}; python_version >= '3.11'" for requirement in CURRENT_STACK),
+    ],
+    extras_require=EXTRAS,
+    entry_points={
+        "console_scripts": [
+            "allennlp = allennlp.__main__:run",
+            "nested-structs = nested_structs.cli.main:main",
+        ]
+    },
+    cmdclass={"build_py": BuildWithAllenNlp},
+)
