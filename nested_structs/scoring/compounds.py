@@ -1,0 +1,96 @@
+"""The two families of compound scores, as counts that can be summed over sentences.
+
+`uss`, `lss` and `em` follow the DepNeCTI paper's definition and compare sets of spans.
+`arc_uss`, `arc_lss` and `arc_em` are what its script computes, and what its tables hold.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from nested_structs.structures.arcs import COMPOUND_ROOT, GLOBAL_ROOT, NO_RELATION, Arc, to_arcs
+from nested_structs.structures.document import Compound, Document
+
+_UNSCORED_LABELS = (NO_RELATION, GLOBAL_ROOT)
+
+
+def count_spans(gold: Sequence[Compound], predicted: Sequence[Compound]) -> Counter[str]:
+    """What the span scores need from the compounds of one sentence, or from some of them."""
+    gold_spans = {span for compound in gold for span in compound.spans}
+    predicted_spans = {span for compound in predicted for span in compound.spans}
+    gold_extents = {(span.start, span.end) for span in gold_spans}
+    predicted_extents = {(span.start, span.end) for span in predicted_spans}
+    predicted_trees = {frozenset(compound.spans) for compound in predicted}
+    return Counter(
+        gold_extents=len(gold_extents),
+        predicted_extents=len(predicted_extents),
+        right_extents=len(gold_extents & predicted_extents),
+        gold_spans=len(gold_spans),
+        predicted_spans=len(predicted_spans),
+        right_spans=len(gold_spans & predicted_spans),
+        compounds=len(gold),
+        right_compounds=sum(frozenset(compound.spans) in predicted_trees for compound in gold),
+    )
+
+
+def count_arcs(gold: Sequence[Arc], predicted: Sequence[Arc]) -> Counter[str]:
+    """What the arc scores need from one sentence's arcs, which need not form trees.
+
+    Each token has an arc with the paper's label. The Global token has none here: it is counted as
+    one more right head, as in the paper's script.
+    """
+    counts = Counter(heads=1, right_heads=1)
+    exact = True
+    for gold_arc, predicted_arc in zip(gold, predicted, strict=True):
+        counts["heads"] += 1
+        counts["right_heads"] += gold_arc.head == predicted_arc.head
+        counts["predicted_arcs"] += predicted_arc.label not in _UNSCORED_LABELS
+        if gold_arc.label in _UNSCORED_LABELS:
+            continue
+        counts["gold_arcs"] += 1
+        counts["right_arcs"] += gold_arc == predicted_arc
+        exact = exact and gold_arc == predicted_arc
+        if gold_arc.label == COMPOUND_ROOT:
+            counts["arc_compounds"] += 1
+            counts["right_arc_compounds"] += exact
+            exact = True
+    return counts
+
+
+def count_document(gold: Document, predicted: Document) -> Counter[str]:
+    """What both families need from two parses of one sentence."""
+    counts = count_spans(gold.compounds or (), predicted.compounds or ())
+    counts.update(count_arcs(to_arcs(gold, lossless=False), to_arcs(predicted, lossless=False)))
+    return counts
+
+
+def span_scores(counts: Mapping[str, int]) -> dict[str, float]:
+    """`uss`, `lss` and `em`, as fractions."""
+    return {
+        "uss": _f1(counts, "extents"),
+        "lss": _f1(counts, "spans"),
+        "em": _accuracy(counts, "compounds"),
+    }
+
+
+def arc_scores(counts: Mapping[str, int]) -> dict[str, float]:
+    """`arc_uss`, `arc_lss` and `arc_em`, as fractions."""
+    return {
+        "arc_uss": _accuracy(counts, "heads"),
+        "arc_lss": _f1(counts, "arcs"),
+        "arc_em": _accuracy(counts, "arc_compounds"),
+    }
+
+
+def compound_scores(counts: Mapping[str, int]) -> dict[str, float]:
+    """Both families of scores."""
+    return span_scores(counts) | arc_scores(counts)
+
+
+def _f1(counts: Mapping[str, int], items: str) -> float:
+    total = counts.get(f"gold_{items}", 0) + counts.get(f"predicted_{items}", 0)
+    return 2 * counts.get(f"right_{items}", 0) / total if total else 0.0
+
+
+def _accuracy(counts: Mapping[str, int], items: str) -> float:
+    total = counts.get(items, 0)
+    return counts.get(f"right_{items}", 0) / total if total else 0.0
