@@ -1,0 +1,1 @@
+"""The `nested-structs` command: one module a subcommand, listed in `main`."""

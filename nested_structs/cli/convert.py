@@ -1,0 +1,45 @@
+"""`nested-structs convert`: any format to ours, or to another."""
+
+import argparse
+import logging
+from typing import Any
+
+from nested_structs.files import STANDARD_STREAM
+from nested_structs.formats import known_formats, read_documents, write_documents
+from nested_structs.formats.writing import writable_formats
+
+logger = logging.getLogger(__name__)
+
+
+def add_parser(subparsers: Any) -> None:
+    formats = [f"  {name:14}{format.description}" for name, format in known_formats().items()]
+    parser = subparsers.add_parser(
+        "convert",
+        help="convert a corpus to another format",
+        description="Convert a corpus, and report what the new format cannot hold.",
+        epilog="\n".join(["formats:", *formats]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("input", metavar="INPUT", help="a file, a folder, a quoted glob, or -")
+    parser.add_argument("--format", metavar="NAME", help="the input's format (default: detected)")
+    parser.add_argument(
+        "--to",
+        metavar="NAME",
+        default="jsonl",
+        help=f"one of {', '.join(writable_formats())} (default: jsonl)",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="F",
+        default=STANDARD_STREAM,
+        help="the file to write, or for brat the folder (default: standard output)",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    losses = write_documents(read_documents(args.input, args.format), args.output, args.to)
+    if losses:
+        lines = [f"  {what}: {count:,}" for what, count in losses.items()]
+        logger.warning("\n".join([f"Left out or changed, as {args.to} cannot hold them:", *lines]))

@@ -1,0 +1,31 @@
+"""Read corpora in any known format into `Document`s, and write them.
+
+To add a format, write one module that ends with
+
+    register_format(Format(name="mine", description="...", detect=_detect, read=_read))
+
+and add its name to the first import below. `registry.Format` says what each part does,
+`source.Source` what a reader is given, and `target.Target` what a writer is given. `mentions` turns
+token or character offsets into checked spans, with notices. A format that lives in another package
+is registered in the same way: see docs/formats.md.
+"""
+
+from nested_structs.formats import (  # noqa: F401
+    jsonl,
+)
+from nested_structs.formats.reading import read_documents, read_records
+from nested_structs.formats.registry import Format, known_formats, register_format
+from nested_structs.formats.source import Source
+from nested_structs.formats.target import Target
+from nested_structs.formats.writing import write_documents
+
+__all__ = [
+    "Format",
+    "Source",
+    "Target",
+    "known_formats",
+    "read_documents",
+    "read_records",
+    "register_format",
+    "write_documents",
+]

@@ -1,0 +1,81 @@
+"""Take checked values out of JSON records. Errors get their place from `Source.parse_json`."""
+
+import json
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+from nested_structs.errors import InputError
+
+T = TypeVar("T")
+
+RESERVED_KEYS = frozenset(
+    ["text", "tokens", "pos", "doc_id", "script", "entities", "discontinuous", "compounds"]
+)
+RESERVED_SPAN_KEYS = frozenset(["start", "end", "type", "score", "text", "start_char", "end_char"])
+
+_NAMES = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
+
+
+def show(value: Any) -> str:
+    """A value as JSON, short enough for a message."""
+    written = json.dumps(value, ensure_ascii=False, default=repr)
+    return written if len(written) <= 60 else f"{written[:57]}..."
+
+
+def expect(value: Any, kind: type[T], what: str) -> T:
+    if not isinstance(value, kind) or isinstance(value, bool):
+        raise InputError(f"{what} must be {_NAMES[kind]}, not {show(value)}")
+    return value
+
+
+def field(record: Any, key: str, kind: type[T]) -> T:
+    """`record[key]`, which must be there and be a `kind`."""
+    value = record.get(key) if isinstance(record, dict) else None
+    if type(value) is kind:
+        return value
+    if not isinstance(record, dict) or key not in record:
+        raise InputError(f'expected an object with "{key}", not {show(record)}')
+    return expect(value, kind, f'"{key}"')
+
+
+def optional(record: dict[str, Any], key: str, kind: type[T]) -> T | None:
+    """As `field`, but `None` where the key is absent or null."""
+    return None if record.get(key) is None else field(record, key, kind)
+
+
+def strings(value: Any, what: str) -> list[str]:
+    if not set(map(type, expect(value, list, what))) <= {str}:
+        for item in value:
+            expect(item, str, f"each item of {what}")
+    return value
+
+
+def score(record: dict[str, Any]) -> float | None:
+    value = record.get("score")
+    if value is not None and (isinstance(value, bool) or not isinstance(value, (int, float))):
+        raise InputError(f'"score" must be a number, not {show(value)}')
+    return value
+
+
+def triple(value: Any) -> tuple[int, int, str]:
+    """The start, end and type of a mention written as a list."""
+    if not isinstance(value, list) or [type(item) for item in value[:3]] != [int, int, str]:
+        raise InputError(f"a mention must be [start, end, type], not {show(value)}")
+    return value[0], value[1], value[2]
+
+
+def identifier(record: dict[str, Any], *keys: str) -> str | None:
+    """The first of `keys` that the record has, as a string."""
+    return next((str(record[key]) for key in keys if record.get(key) is not None), None)
+
+
+def others(record: dict[str, Any], used: Collection[str] = ()) -> dict[str, Any]:
+    """The keys of a record that pass through: those not `used`, and without a meaning of ours."""
+    return {key: record[key] for key in record if key not in RESERVED_KEYS and key not in used}
+
+
+def span_others(mention: dict[str, Any], used: Collection[str] = ()) -> dict[str, Any]:
+    """As `others`, for a mention."""
+    if mention.keys() <= RESERVED_SPAN_KEYS:
+        return {}
+    return {k: mention[k] for k in mention if k not in RESERVED_SPAN_KEYS and k not in used}

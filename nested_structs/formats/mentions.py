@@ -1,0 +1,158 @@
+"""Build documents from a file's tokens, text and mentions: check them, and note what is odd."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from nested_structs.errors import InputError, Location
+from nested_structs.structures import Discontinuous, Document, Notice, Span
+from nested_structs.text.tokens import Offsets, tokenize, tokens_within
+
+MAX_SENTENCE_TOKENS = 100_000
+
+
+@dataclass
+class Mention:
+    """A mention as a file has it: `[start, end)` pieces, in tokens or in characters."""
+
+    pieces: Sequence[tuple[int, int]]
+    type: str
+    score: float | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    location: Location | None = None
+    """Where it is, if that is not where its document is."""
+
+
+def text_document(
+    text: str, location: Location | None = None, offsets: Offsets | None = None, **fields: Any
+) -> Document:
+    """A document of `text`, cut at `offsets` or else by our tokenizer."""
+    given_tokens = offsets is not None
+    if offsets is None:
+        offsets = tokenize(text)
+    tokens = [text[start:end] for start, end in offsets]
+    return Document(tokens, text, offsets, given_tokens=given_tokens, location=location, **fields)
+
+
+def check_sentence_length(tokens: int, location: Location | None) -> None:
+    if tokens > MAX_SENTENCE_TOKENS:
+        raise InputError(
+            f"the sentence is longer than the limit of {MAX_SENTENCE_TOKENS:,} tokens; "
+            "are the breaks between sentences missing?",
+            location,
+        )
+
+
+def check_range(start: int, end: int, size: int, unit: str, location: Location | None) -> None:
+    if end <= start:
+        message = (
+            f"the span [{start}, {end}) is empty: its end is exclusive and must be above its start"
+        )
+        raise InputError(message, location)
+    if start < 0 or end > size:
+        message = f"the span [{start}, {end}) is outside the record's {size} {unit}"
+        raise InputError(message, location)
+
+
+def set_token_mentions(document: Document, mentions: Iterable[Mention]) -> Document:
+    """Give `document` mentions counted in tokens. Repeated and discontinuous ones get a notice."""
+    document.entities, document.discontinuous = [], []
+    seen = set()
+    for mention in mentions:
+        location = mention.location or document.location
+        for start, end in mention.pieces:
+            check_range(start, end, len(document.tokens), "tokens", location)
+        if not mention.type or not mention.pieces:
+            raise InputError("a mention needs a type and at least one token", location)
+        pieces = _merged(mention.pieces)
+        if (pieces, mention.type) in seen:
+            message = f"{_describe(document, pieces, mention.type)} is repeated, and counted once"
+            document.notices.append(Notice("repeated", message, location))
+        elif len(pieces) > 1:
+            message = f"{_describe(document, pieces, mention.type)} is in {len(pieces)} pieces"
+            document.notices.append(Notice("discontinuous", message, location))
+            document.discontinuous.append(Discontinuous(pieces, mention.type))
+        else:
+            document.entities.append(Span(*pieces[0], mention.type, mention.score, mention.extra))
+        seen.add((pieces, mention.type))
+    return document
+
+
+def set_character_mentions(document: Document, mentions: Sequence[Mention]) -> Document:
+    """Give `document` mentions counted in characters of its text.
+
+    A token is split, with a notice, where a mention starts or ends inside it.
+    """
+    text, offsets = document.text, document.offsets
+    assert text is not None and offsets is not None
+    cuts: set[int] = set()
+    for mention in mentions:
+        location = mention.location or document.location
+        for start, end in mention.pieces:
+            check_range(start, end, len(text), "characters", location)
+        edges = [edge for piece in mention.pieces for edge in piece]
+        inner = {edge: token for edge in edges if (token := _token_around(offsets, edge))}
+        if inner:
+            surface = " ... ".join(text[start:end] for start, end in mention.pieces)
+            tokens = " and ".join(repr(text[a:b]) for a, b in dict.fromkeys(inner.values()))
+            message = f"{mention.type} {surface!r} splits the token {tokens}"
+            document.notices.append(Notice("misaligned", message, location))
+            cuts.update(inner)
+    if cuts:
+        _split_tokens(document, sorted(cuts))
+    return set_token_mentions(document, [_in_tokens(document, mention) for mention in mentions])
+
+
+def _merged(pieces: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    """Pieces in order, with those that touch made one."""
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(pieces):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return tuple(merged)
+
+
+def _describe(document: Document, pieces: Sequence[tuple[int, int]], label: str) -> str:
+    surface = " ... ".join(document.surface(start, end) for start, end in pieces)
+    return f"{label} {surface!r}"
+
+
+def _token_around(offsets: Offsets, character: int) -> tuple[int, int] | None:
+    before = bisect_left(offsets, (character, 0)) - 1
+    return offsets[before] if before >= 0 and character < offsets[before][1] else None
+
+
+def _split_tokens(document: Document, cuts: list[int]) -> None:
+    """Cut tokens at the sorted characters `cuts`. Each piece keeps its token's POS tag."""
+    assert document.text is not None and document.offsets is not None
+    offsets: Offsets = []
+    origins = []
+    for index, (start, end) in enumerate(document.offsets):
+        inner = cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)]
+        offsets += pairwise([start, *inner, end])
+        origins += [index] * (len(inner) + 1)
+    document.offsets = offsets
+    document.tokens = [document.text[start:end] for start, end in offsets]
+    if document.pos is not None:
+        document.pos = [document.pos[index] for index in origins]
+
+
+def _in_tokens(document: Document, mention: Mention) -> Mention:
+    assert document.text is not None and document.offsets is not None
+    location = mention.location or document.location
+    pieces = []
+    for start, end in mention.pieces:
+        first, last = tokens_within(document.offsets, start, end)
+        surface = document.text[start:end]
+        if first == last:
+            message = f"{mention.type} at characters [{start}, {end}), {surface!r}, has no token"
+            raise InputError(message, location)
+        if document.characters(first, last) != (start, end):
+            message = f"{mention.type} {surface!r} is trimmed to its tokens"
+            document.notices.append(Notice("misaligned", message, location))
+        pieces.append((first, last))
+    return Mention(pieces, mention.type, mention.score, mention.extra, location)

@@ -1,0 +1,173 @@
+"""Find the files of a source, tell their formats, and read them."""
+
+import glob
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from nested_structs.errors import InputError, Location
+from nested_structs.files import STANDARD_STREAM, open_text, read_text
+from nested_structs.formats.mentions import text_document
+from nested_structs.formats.plain import TEXT
+from nested_structs.formats.registry import Format, get_format, known_formats
+from nested_structs.formats.source import Source
+from nested_structs.structures import Document, Notice
+
+logger = logging.getLogger(__name__)
+
+Record = Document | InputError
+
+_PAPERWORK = re.compile(r"(README|LICEN[CS]E|COPYING)(\.\w+)?", re.IGNORECASE)
+
+
+class _UnknownFormat(InputError):
+    """A file that is in none of the formats, which a folder may hold beside its corpus."""
+
+
+def read_documents(source: str | os.PathLike[str], format: str | None = None) -> Iterator[Document]:
+    """Stream the documents of a file, a folder, a glob or `-`. The first bad record is an error.
+
+    Each file's format is detected from its content, unless `format` names it.
+    """
+    for record in read_records(source, format):
+        if isinstance(record, InputError):
+            raise record
+        yield record
+
+
+def read_records(
+    source: str | os.PathLike[str], format: str | None = None, plain_text: bool = False
+) -> Iterator[Record]:
+    """As `read_documents`, but a bad record of a line format is yielded, and reading goes on.
+
+    With `plain_text`, a file in no corpus format is text: a record a line, blank lines too; or, in
+    a folder or a glob, a record a file.
+    """
+    chosen = None if format is None else get_format(format)
+    name = os.fspath(source)
+    if name == STANDARD_STREAM:
+        records = _read_file(None, chosen, plain_text)
+    elif Path(name).is_dir():
+        records = _read_files(name, _folder(Path(name)), chosen, plain_text)
+    elif not Path(name).exists() and any(mark in name for mark in "*?["):
+        matches = map(Path, sorted(glob.glob(name, recursive=True)))  # noqa: PTH207
+        paths = [file for path in matches for file in (_folder(path) if path.is_dir() else [path])]
+        records = _read_files(name, paths, chosen, plain_text)
+    else:
+        records = _read_file(_annotations_of(Path(name), chosen), chosen, plain_text)
+    return _with_summary(records)
+
+
+def _folder(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if not path.is_dir()
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    ]
+
+
+def _annotations_of(path: Path, chosen: Format | None) -> Path:
+    """The file that holds the annotations of `path`: itself, or its partner in a pair."""
+    for format in [chosen] if chosen else known_formats().values():
+        for packed in ("", ".gz") if format.pair else ():
+            assert format.pair
+            annotations, text = (suffix + packed for suffix in format.pair)
+            if path.name.endswith(text):
+                partner = path.with_name(path.name.removesuffix(text) + annotations)
+                if partner.is_file():
+                    return partner
+    return path
+
+
+def _read_files(
+    name: str, paths: Iterable[Path], chosen: Format | None, plain_text: bool
+) -> Iterator[Record]:
+    files = list(dict.fromkeys(_annotations_of(path, chosen) for path in paths))
+    skipped = []
+    for path in files:
+        try:
+            if _PAPERWORK.fullmatch(path.name) or not _suits(path, chosen):
+                skipped.append(path)
+            else:
+                yield from _read_file(path, chosen, plain_text, among_others=True)
+        except _UnknownFormat:
+            skipped.append(path)
+    if not files:
+        raise InputError("there is no file here", Location(name))
+    if skipped == files:
+        raise _unknown_format(name, "no file here is")
+    if skipped:
+        names = ", ".join(map(str, skipped[:5])) + (", ..." if len(skipped) > 5 else "")
+        logger.warning("Skipped %d file(s) in no corpus format: %s", len(skipped), names)
+
+
+def _suits(path: Path, chosen: Format | None) -> bool:
+    return not (chosen and chosen.pair) or path.name.removesuffix(".gz").endswith(chosen.pair[0])
+
+
+def _read_file(
+    path: Path | None, chosen: Format | None, plain_text: bool, among_others: bool = False
+) -> Iterator[Record]:
+    with open_text(path or STANDARD_STREAM) as file:
+        source = Source(file, path)
+        format = chosen or _detect(source, plain_text)
+        if format is TEXT and among_others and path:
+            yield _whole_file(path)
+        elif format is not None:
+            yield from format.read(source)
+
+
+def _detect(source: Source, plain_text: bool) -> Format | None:
+    """The format of a file; `None` if it is empty."""
+    matches = [format for format in known_formats().values() if format.detect(source)]
+    matches = [format for format in matches if not format.fallback] or matches
+    if len(matches) > 1:
+        names = " or ".join(format.name for format in matches)
+        message = f"the format could be {names}; name one with --format, or the reader's `format`"
+        raise InputError(message, Location(source.name))
+    if matches:
+        return matches[0]
+    if "\0" in source.head or source.head.startswith("%PDF"):
+        raise _UnknownFormat("this is not a text file; unpack or export it", Location(source.name))
+    if plain_text:
+        return TEXT
+    if source.head.strip():
+        raise _unknown_format(source.name, "this is not")
+    return None
+
+
+def _unknown_format(name: str, subject: str) -> InputError:
+    return _UnknownFormat(
+        f"{subject} in a corpus format that can be told from its content. If it is one of these, "
+        f"name it with --format, or the reader's `format`: {', '.join(known_formats())}",
+        Location(name),
+    )
+
+
+def _whole_file(path: Path) -> Record:
+    try:
+        return text_document(read_text(path), Location(str(path), 1), doc_id=path.name)
+    except InputError as error:
+        return error
+
+
+def _with_summary(records: Iterable[Record]) -> Iterator[Record]:
+    counts: Counter[str] = Counter()
+    examples: dict[str, Notice] = {}
+    for record in records:
+        for notice in record.notices if isinstance(record, Document) else ():
+            counts[notice.kind] += 1
+            examples.setdefault(notice.kind, notice)
+        yield record
+    for kind, notice in examples.items():
+        logger.warning(
+            "%s: %d (`nested-structs inspect` lists them), first at %s: %s",
+            kind.capitalize(),
+            counts[kind],
+            notice.location,
+            notice.message,
+        )

@@ -1,0 +1,76 @@
+"""Where a format writes, and the count of what it could not write."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from nested_structs.errors import InputError
+from nested_structs.files import atomic_write
+from nested_structs.structures import Compound, Document, Span
+
+
+def _annotations(document: Document) -> list[Span | Compound]:
+    compounds = document.compounds or []
+    brackets = [span for compound in compounds for span in compound.spans]
+    return [*(document.entities or ()), *compounds, *brackets]
+
+
+def _has_own_spacing(document: Document) -> bool:
+    return document.compounds is None and document.text not in (None, " ".join(document.tokens))
+
+
+# For each part of a document: its name in a report, and how much of it a document has.
+PARTS: dict[str, tuple[str, Callable[[Document], int]]] = {
+    "entities": ("entity mentions", lambda document: len(document.entities or ())),
+    "discontinuous": ("discontinuous mentions", lambda document: len(document.discontinuous)),
+    "compounds": ("compounds", lambda document: len(document.compounds or ())),
+    "text": ("records' original spacing", _has_own_spacing),
+    "pos": ("records' POS tags", lambda document: bool(document.pos)),
+    "doc_id": ("records' doc_id", lambda document: document.doc_id is not None),
+    "script": ("records' script", lambda document: document.script is not None),
+    "extra": ("records' other keys", lambda document: bool(document.extra.keys() - {"parse"})),
+    "scores": ("scores", lambda document: sum(a.score is not None for a in _annotations(document))),
+    "span_extra": (
+        "spans' other keys",
+        lambda document: sum(bool(annotation.extra) for annotation in _annotations(document)),
+    ),
+}
+
+
+class Target:
+    """A file or folder to write, or standard output if `path` is `None`."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.losses: Counter[str] = Counter()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
+        """A text stream. A file appears only if the block ends without error."""
+        if self.path is None:
+            yield sys.stdout
+        else:
+            with atomic_write(self.path) as stream:
+                yield stream
+
+    def require_path(self, what: str) -> Path:
+        """The path, for a format that cannot go to standard output."""
+        if self.path is None:
+            raise InputError(f"this format is written as {what}; name it with -o")
+        return self.path
+
+    def lose(self, what: str, count: int = 1) -> None:
+        """Count something that the format cannot hold. `what` is plural: "empty records"."""
+        if count:
+            self.losses[what] += count
+
+    def watch(self, documents: Iterable[Document], holds: Collection[str]) -> Iterator[Document]:
+        """Pass documents on, and count as lost their parts that are not among `holds`."""
+        lost = [part for name, part in PARTS.items() if name not in holds]
+        for document in documents:
+            for what, count in lost:
+                self.lose(what, count(document))
+            yield document

@@ -1,0 +1,1 @@
+"""Tokens and sentences with character offsets, and Sanskrit scripts."""

@@ -1,0 +1,136 @@
+"""Cut a document into sentences, by rules made for scientific prose."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
+from nested_structs.structures import Document
+from nested_structs.text.tokens import joined_offsets
+
+MAX_WORDS = 200
+
+_CANDIDATE = re.compile(
+    r"""(?P<stop>[.!?।॥]) ["'”’»)\]]* (?P<gap>\s+) | [。！？] [”’」）]* | \n [^\S\n]* \n""",
+    re.VERBOSE,
+)
+_NEXT_WORD = re.compile(r"""["'“‘«(\[]{0,3}(\S{0,30})""")
+_LAST_WORD = re.compile(r"""[^\s"“‘«(\[]*\Z""")
+_DOTTED_LETTERS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]")
+_INITIAL = re.compile(r"[A-Z]\.")
+_SYMBOL = re.compile(r"[^\W\d][\w-]*?[A-Z\d]|[a-z]-[a-z]|(?:alpha|beta|gamma|kappa|[α-ω])\b")
+_LOOK_BACK = 16
+
+_ABBREVIATIONS = re.compile(
+    r"(?i:approx|cf|e\.g|eg|i\.e|ie|viz|vs|figs?|eqs?|refs?|suppl|dept|vol|resp)"
+    r"|Drs?|Mrs?|Ms|Prof|St|Mt|Rev|Capt|Col|Gen|Lt|Sgt|Sen|Hon|ca|pp"
+    r"|Acad|Am|Biochem|Biol|Biophys|Chem|Clin|Commun|Engl|Eur|Exp|Immunol|Int|Med|Mol|Natl|Proc"
+    r"|Res|Sci|Virol"
+)
+# These may end a sentence, but only before a word that often opens one.
+_DOUBTFUL_ABBREVIATIONS = re.compile(
+    r"(?i:al|etc|nos?|sp|spp|subsp|var|inc|ltd|corp|jr|sr|wt)|Co|Cell"
+    r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec"
+)
+_OPENER = re.compile(
+    r"(?:A|After|All|Also|Although|An|Analysis|As|At|Because|Both|But|By|Finally|For|Further"
+    r"|Furthermore|He|Here|However|I|If|In|It|Its|Moreover|No|On|One|Our|She|Since|Such|Taken|That"
+    r"|The|Their|There|Therefore|These|They|This|Thus|To|Together|Two|Using|We|When|While|With)"
+    r"(?![\w.-])"
+)
+
+
+def split_sentences(document: Document, max_words: int = MAX_WORDS) -> list[tuple[int, int]]:
+    """Token ranges that cover the document, and never cut one of its mentions or compounds.
+
+    A blank line ends a sentence, and a single line break does not. A sentence of more than
+    `max_words` tokens is cut, at punctuation if it can be; only a longer mention keeps it longer.
+    """
+    if max_words < 1:
+        raise ValueError(f"max_words must be at least 1, not {max_words}")
+    size = len(document.tokens)
+    text = " ".join(document.tokens) if document.text is None else document.text
+    offsets = document.offsets or joined_offsets(document.tokens)
+    inside = _inside_annotation(document)
+    breaks = {bisect_left(offsets, (character, 0)) for character in _sentence_starts(text)}
+    edges = sorted({0, size, *(token for token in breaks if not inside[token])})
+    return [
+        piece
+        for start, end in pairwise(edges)
+        for piece in _shorten(document, start, end, max_words, inside)
+    ]
+
+
+def _sentence_starts(text: str) -> Iterator[int]:
+    for match in _CANDIDATE.finditer(text):
+        if not match["stop"] or match["gap"].count("\n") > 1 or _ends_sentence(text, match):
+            yield match.end()
+
+
+def _ends_sentence(text: str, match: re.Match[str]) -> bool:
+    if match["stop"] in "।॥":
+        return not text[match.end() : match.end() + 1].isdigit()  # A verse's number follows it.
+    following = _NEXT_WORD.match(text, match.end())
+    preceding = _LAST_WORD.search(text, max(0, match.start() - _LOOK_BACK), match.start())
+    assert following and preceding  # Both patterns match the empty string.
+    before, after = preceding[0], following[1]
+    if not after[:1].isalnum() or (after[0].islower() and not _SYMBOL.match(after)):
+        return False
+    if match["stop"] != ".":
+        return True
+    if _ABBREVIATIONS.fullmatch(before):
+        return False
+    if _DOUBTFUL_ABBREVIATIONS.fullmatch(before) or _DOTTED_LETTERS.fullmatch(before):
+        return bool(_OPENER.match(after))
+    if len(before) == 1 and before.isupper():
+        return not _is_initial(text, preceding.start(), after)
+    return True
+
+
+def _is_initial(text: str, letter: int, after: str) -> bool:
+    """Whether a lone capital is as in `by J. Smith`, rather than as in `kinase C. Cells`."""
+    if _OPENER.match(after):
+        return False
+    words = text[max(0, letter - _LOOK_BACK) : letter].split()
+    if not words or _INITIAL.match(after):
+        return True
+    word = words[-1]
+    return word.istitle() or word[-1] in ".,;:([" or word in ("and", "by", "from", "of", "to")
+
+
+def _inside_annotation(document: Document) -> list[int]:
+    """For each place between tokens, how many mentions and compounds a cut there would break."""
+    ranges = [(span.start, span.end) for span in document.entities or ()]
+    ranges += [(compound.start, compound.end) for compound in document.compounds or ()]
+    ranges += [(mention.pieces[0][0], mention.pieces[-1][1]) for mention in document.discontinuous]
+    changes = [0] * (len(document.tokens) + 1)
+    for start, end in ranges:
+        changes[start + 1] += 1
+        changes[end] -= 1
+    return list(accumulate(changes))
+
+
+def _shorten(
+    document: Document, start: int, end: int, max_words: int, inside: list[int]
+) -> Iterator[tuple[int, int]]:
+    while end - start > max_words:
+        limit = start + max_words
+        places = [place for place in range(start + 1, limit + 1) if not inside[place]]
+        if places:
+            late = [place for place in places if place - start > max_words // 2] or places
+            cut = max(late, key=lambda place: (_cut_quality(document, place), place))
+        else:
+            cut = next(place for place in range(limit, end + 1) if not inside[place])
+        yield start, cut
+        start = cut
+    if start < end:
+        yield start, end
+
+
+def _cut_quality(document: Document, place: int) -> tuple[bool, bool, bool]:
+    """Higher is better: at white space, then after a clause or a line, then after a comma."""
+    gap = " "
+    if document.text is not None and document.offsets is not None:
+        gap = document.text[document.offsets[place - 1][1] : document.offsets[place][0]]
+    mark = document.tokens[place - 1][-1:]
+    return gap != "", mark in (".", ";", ":") or "\n" in gap, mark == ","

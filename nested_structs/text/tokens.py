@@ -1,0 +1,62 @@
+"""Cut a text into tokens, and find given tokens in their text."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+
+import regex
+
+from nested_structs.errors import InputError, Location
+
+Offsets = list[tuple[int, int]]
+
+_TOKEN = regex.compile(
+    r"""
+    [\p{L}\p{N}--\p{Han}] [\p{L}\p{N}\p{M}--\p{Han}]*+
+        (?: [\u00ad\u200c\u200d\u2060]++ [\p{L}\p{N}\p{M}--\p{Han}]++ )*+  # joiners in a word
+    | [^\s\p{Cc}\p{Cf}] \p{M}*+
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+
+
+def tokenize(text: str) -> Offsets:
+    """The character offsets of the tokens of `text`.
+
+    A token is a run of letters and digits, or any other visible character alone, with its combining
+    marks. Hyphens and slashes cut too, so that `IL-2` can be found in `IL-2-mediated`. Each Chinese
+    character is a token.
+    """
+    return [match.span() for match in _TOKEN.finditer(text)]
+
+
+def align(tokens: Sequence[str], text: str, location: Location | None = None) -> Offsets:
+    """The character offsets of `tokens`, which stand in `text` in this order."""
+    offsets = []
+    end = 0
+    for token in tokens:
+        start = text.find(token, end)
+        if start < 0:
+            raise InputError(
+                f"token {len(offsets)}, {token[:40]!r}, is not in the text after character {end}; "
+                "tokens must be pieces of the text, in order",
+                location,
+            )
+        end = start + len(token)
+        offsets.append((start, end))
+    return offsets
+
+
+def joined_offsets(tokens: Iterable[str]) -> Offsets:
+    """The character offsets of `tokens` in `" ".join(tokens)`."""
+    offsets = []
+    start = 0
+    for token in tokens:
+        offsets.append((start, start + len(token)))
+        start += len(token) + 1
+    return offsets
+
+
+def tokens_within(offsets: Offsets, start: int, end: int) -> tuple[int, int]:
+    """The range of tokens that lie wholly in characters `[start, end)`; it may be empty."""
+    first = bisect_left(offsets, start, key=lambda token: token[0])
+    return first, max(first, bisect_right(offsets, end, key=lambda token: token[1]))
