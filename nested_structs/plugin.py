@@ -1,3 +1,10 @@
 """Registers every part of ours with AllenNLP, which imports this module at its first look-up."""
 
 import nested_structs.training.trainer  # noqa: F401
+import nested_structs.dataset_readers.character_indexer
+import nested_structs.dataset_readers.entities
+import nested_structs.models.lhbn
+import nested_structs.modules.word_embedders
+import nested_structs.predictors.entities
+import nested_structs.training.optimizers
+import nested_structs.training.threshold

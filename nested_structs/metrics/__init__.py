@@ -1,0 +1,1 @@
+"""Metrics that pool their counts over distributed workers."""

@@ -1,0 +1,77 @@
+"""Precision, recall and F1 of nested entities, at any of several score thresholds."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Optional
+
+from allennlp.training.metrics import Metric
+
+from nested_structs.metrics.counts import PooledCounts
+from nested_structs.structures import Discontinuous, Span
+
+
+@Metric.register("nested_entity_f1")
+class EntityF1(PooledCounts):
+    """Exact matches of (start, end, type), overall and by type. Registered as `nested_entity_f1`.
+
+    # Parameters
+
+    thresholds : the scores at which the metric can be read; only 0 by default.
+    """
+
+    def __init__(self, thresholds: Optional[list[float]] = None) -> None:
+        super().__init__()
+        self._thresholds = sorted(thresholds or [0.0])
+
+    def __call__(  # type: ignore[override]
+        self,
+        predicted: Iterable[Span],
+        gold: Collection[Span],
+        discontinuous: Sequence[Discontinuous] = (),
+    ) -> None:
+        """Counts one sentence. Discontinuous mentions count as missed."""
+        distinct = set(gold)
+        self.counts.update(("gold", mention.type) for mention in (*distinct, *set(discontinuous)))
+        for span in set(predicted):
+            passed = bisect_right(self._thresholds, 1.0 if span.score is None else span.score)
+            if passed:
+                outcome = "right" if span in distinct else "wrong"
+                self.counts[outcome, span.type, self._thresholds[passed - 1]] += 1
+
+    def count_boundaries(self, proposed: Collection[int], gold: Collection[int]) -> None:
+        """Counts how many of a sentence's gold boundaries were proposed."""
+        self.counts["boundaries", "gold"] += len(gold)
+        self.counts["boundaries", "found"] += sum(boundary in proposed for boundary in gold)
+
+    def get_metric(self, reset: bool = False) -> dict[str, float]:
+        return self.scores(self.pooled(reset), self._thresholds[0])
+
+    def best_threshold(self, counts: Counter[Any]) -> float:
+        """The threshold with the highest F1; among equals, the nearest to one half."""
+        return max(self._thresholds, key=lambda t: (self.scores(counts, t)["f1"], -abs(t - 0.5)))
+
+    @staticmethod
+    def scores(counts: Counter[Any], threshold: float) -> dict[str, float]:
+        """The scores of the predictions that reach `threshold`."""
+        tallies: dict[str, Counter[str]] = {name: Counter() for name in ("gold", "right", "wrong")}
+        for (outcome, type_, *level), count in counts.items():
+            if outcome in tallies and (outcome == "gold" or level[0] >= threshold):
+                tallies[outcome][type_] += count
+        gold, right, wrong = tallies.values()
+
+        scores = _f1(gold.total(), right.total(), wrong.total())
+        if counts["boundaries", "gold"]:
+            scores["boundary_recall"] = counts["boundaries", "found"] / counts["boundaries", "gold"]
+        for type_ in sorted({*gold, *wrong}):
+            by_type = _f1(gold[type_], right[type_], wrong[type_])
+            scores.update({f"{name}-{type_}": value for name, value in by_type.items()})
+        return scores
+
+
+def _f1(gold: int, right: int, wrong: int) -> dict[str, float]:
+    return {
+        "precision": right / max(right + wrong, 1),
+        "recall": right / max(gold, 1),
+        "f1": 2 * right / max(gold + right + wrong, 1),
+    }

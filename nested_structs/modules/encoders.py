@@ -1,0 +1,68 @@
+"""A bidirectional LSTM that needs no packed sequences."""
+
+import torch
+from allennlp.modules import Seq2SeqEncoder
+from torch import Tensor, nn
+
+
+def reverse(sequences: Tensor, mask: Tensor) -> Tensor:
+    """Reverses each sequence of a (batch, length, ...) tensor, and leaves its padding in place."""
+    batch_size, length = mask.shape
+    positions = torch.arange(length, device=mask.device)
+    sources = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
+    sources = sources + length * torch.arange(batch_size, device=mask.device)[:, None]
+    return sequences.flatten(0, 1).index_select(0, sources.flatten()).view(sequences.shape)
+
+
+class SequenceDropout(nn.Dropout):
+    """Dropout with one mask for all positions of a (batch, length, dim) tensor."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or not self.p:
+            return input
+        return input * super().forward(torch.ones_like(input[:, :1]))
+
+
+@Seq2SeqEncoder.register("fast_lstm")
+class FastLstm(Seq2SeqEncoder):
+    """A stacked BiLSTM, registered as `fast_lstm`.
+
+    Packed sequences miss the CPU's fused LSTM kernel. Here the backward LSTM reads each sentence
+    reversed, so that padding comes last in both directions and changes no word's output.
+
+    # Parameters
+
+    input_size : the width of the input.
+    hidden_size : the width of each direction; the output is twice as wide.
+    num_layers : how many layers are stacked.
+    dropout : the dropout between layers, with one mask a sentence.
+    """
+
+    def __init__(
+        self, input_size: int, hidden_size: int, num_layers: int = 1, dropout: float = 0.0
+    ) -> None:
+        super().__init__()
+        self._input_size = input_size
+        self._hidden_size = hidden_size
+        sizes = [input_size] + [2 * hidden_size] * (num_layers - 1)
+        self.forwards = nn.ModuleList(nn.LSTM(n, hidden_size, batch_first=True) for n in sizes)
+        self.backwards = nn.ModuleList(nn.LSTM(n, hidden_size, batch_first=True) for n in sizes)
+        self.dropout = SequenceDropout(dropout)
+
+    def get_input_dim(self) -> int:
+        return self._input_size
+
+    def get_output_dim(self) -> int:
+        return 2 * self._hidden_size
+
+    def is_bidirectional(self) -> bool:
+        return True
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        states = inputs
+        for depth, (ahead, back) in enumerate(zip(self.forwards, self.backwards, strict=True)):
+            if depth:
+                states = self.dropout(states)
+            from_right = reverse(back(reverse(states, mask))[0], mask)
+            states = torch.cat([ahead(states)[0], from_right], dim=-1)
+        return states * mask[..., None]

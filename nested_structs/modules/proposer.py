@@ -1,0 +1,62 @@
+"""The boundary proposer: which tokens start an entity."""
+
+import torch
+from allennlp.common import FromParams
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+
+class BoundaryProposer(nn.Module, FromParams):
+    """A token-wise classifier (Eq. 5), trained with a focal loss (Eq. 6).
+
+    # Parameters
+
+    hidden_dim : the width of the classifier's hidden layer.
+    focal_alpha : the weight of boundaries in the loss; other tokens weigh `1 - focal_alpha`.
+    focal_gamma : the exponent that turns the loss away from easy tokens.
+    candidate_scale : λ. Training gives the builder this many candidates for each gold boundary.
+    min_candidates : the floor on that number, so that sentences without entities teach it too.
+    threshold : the probability above which a token is a candidate in prediction.
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        hidden_dim: int = 128,
+        focal_alpha: float = 0.9,
+        focal_gamma: float = 2.0,
+        candidate_scale: float = 5.0,
+        min_candidates: int = 3,
+        threshold: float = 0.5,
+    ) -> None:
+        super().__init__()
+        self.classifier = nn.Sequential(
+            nn.Linear(input_dim, hidden_dim), nn.ReLU(), nn.Linear(hidden_dim, 1)
+        )
+        self._alpha = focal_alpha
+        self._gamma = focal_gamma
+        self._candidate_scale = candidate_scale
+        self._min_candidates = min_candidates
+        self._threshold = threshold
+
+    def forward(self, states: Tensor) -> Tensor:
+        """(batch, length, input_dim) to logits (batch, length)."""
+        return self.classifier(states).squeeze(-1).float()
+
+    def loss(self, logits: Tensor, gold: Tensor, mask: Tensor) -> Tensor:
+        """The focal loss, summed over a sentence and averaged over the batch."""
+        surprise = binary_cross_entropy_with_logits(logits, gold.float(), reduction="none")
+        doubt = torch.where(gold, -logits, logits).sigmoid()
+        weights = self._alpha * gold + (1 - self._alpha) * (mask & ~gold)
+        return (weights * doubt**self._gamma * surprise).sum() / len(logits)
+
+    def candidates(self, logits: Tensor, mask: Tensor) -> Tensor:
+        """The candidates in prediction, as a mask. No sentence affects another."""
+        return (logits.sigmoid() > self._threshold) & mask
+
+    def training_candidates(self, logits: Tensor, gold: Tensor, mask: Tensor) -> Tensor:
+        """The gold boundaries and the best-scoring other tokens of each sentence, as a mask."""
+        wanted = (self._candidate_scale * gold.sum(1, keepdim=True)).clamp(min=self._min_candidates)
+        priority = logits.detach().masked_fill(gold, torch.inf).masked_fill(~mask, -torch.inf)
+        rank = priority.argsort(dim=1, descending=True).argsort(dim=1)
+        return gold | (rank < wanted) & mask

@@ -1,0 +1,66 @@
+"""What the predictors of both tasks share."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from allennlp.common.util import JsonDict
+from allennlp.data import Batch, Instance
+from allennlp.nn.util import move_to_device
+from allennlp.predictors import Predictor
+
+from nested_structs.formats.jsonl import from_record, to_record
+from nested_structs.structures import Document
+
+
+class DocumentPredictor(Predictor):
+    """A predictor whose JSON, in and out, is the package's JSON Lines record."""
+
+    batch_words = 2048
+    """The most words in a batch, padding included. A longer sentence is a batch of its own."""
+
+    def predict_documents(self, documents: Sequence[Document]) -> list[Document]:
+        """A copy of each document with the model's predictions in place of any labels."""
+        raise NotImplementedError
+
+    def belong_together(self, first: Document, second: Document) -> bool:
+        """Whether two neighbours are context to each other, and so must be predicted together."""
+        return False
+
+    def predict_json(self, inputs: JsonDict) -> JsonDict:
+        return self.predict_batch_json([inputs])[0]
+
+    def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
+        documents = self.predict_documents([from_record(record) for record in inputs])
+        return [to_record(document) for document in documents]
+
+    def run(self, instances: Sequence[Instance]) -> list[dict[str, Any]]:
+        """The model's output for each instance, in order. Instances are batched by length."""
+        outputs: list[dict[str, Any]] = [{} for _ in instances]
+        for rows in self._batches(instances):
+            with torch.no_grad():
+                output = self._model(**self.tensors([instances[row] for row in rows]))
+            for key, values in output.items():
+                if not isinstance(values, torch.Tensor):
+                    for row, value in zip(rows, values, strict=True):
+                        outputs[row][key] = value
+        return outputs
+
+    def tensors(self, instances: list[Instance]) -> dict[str, Any]:
+        """One batch as the model's arguments, on its device."""
+        for instance in instances:
+            self._dataset_reader.apply_token_indexers(instance)
+        batch = Batch(instances)
+        batch.index_instances(self._model.vocab)
+        return move_to_device(batch.as_tensor_dict(), self.cuda_device)
+
+    def _batches(self, instances: Sequence[Instance]) -> Iterator[list[int]]:
+        lengths = [max(map(len, instance.fields.values())) for instance in instances]
+        rows: list[int] = []
+        for row in sorted(range(len(instances)), key=lengths.__getitem__):
+            if rows and (len(rows) + 1) * lengths[row] > self.batch_words:
+                yield rows
+                rows = []
+            rows.append(row)
+        if rows:
+            yield rows

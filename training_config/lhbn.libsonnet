@@ -1,0 +1,71 @@
+// What every LHBN experiment shares. A config sets the hidden (::) fields that differ.
+{
+  local config = self,
+
+  data:: error 'set `data` to the folder that holds train.jsonl and dev.jsonl',
+  epochs:: error 'set `epochs`',
+  batch_size:: 32,
+  learning_rate:: 1e-3,
+  warmup_steps:: 200,
+
+  // A name on the Hugging Face hub, a local folder, or null for no transformer.
+  transformer:: null,
+  transformer_learning_rate:: 1e-5,
+  // Longer input is read in windows of this many word pieces.
+  transformer_window:: 512,
+
+  // The other parts of a word's vector: each is an indexer and its embedder, or null.
+  features:: {},
+  local features = std.prune(config.features),
+
+  dataset_reader: {
+    type: 'nested_entities',
+    [if features != {} then 'token_indexers']:
+      { [name]: features[name].indexer for name in std.objectFields(features) },
+    use_pos: 'pos' in features,
+    // For raw text. The benchmarks keep hyphens and slashes inside their tokens.
+    tokenizer: { type: 'punctuation', inside_words: '-/' },
+    [if config.transformer != null then 'transformer_indexer']: {
+      type: 'pretrained_transformer_mismatched',
+      model_name: config.transformer,
+      max_length: config.transformer_window,
+    },
+  },
+  train_data_path: config.data + '/train.jsonl',
+  validation_data_path: config.data + '/dev.jsonl',
+  datasets_for_vocab_creation: ['train'],
+
+  model: {
+    type: 'lhbn',
+    [if features != {} then 'embedder']:
+      { token_embedders: { [name]: features[name].embedder for name in std.objectFields(features) } },
+    [if config.transformer != null then 'transformer']: {
+      type: 'pretrained_transformer_mismatched',
+      model_name: config.transformer,
+      max_length: config.transformer_window,
+    },
+  },
+
+  data_loader: {
+    batch_sampler: {
+      type: 'bucket',
+      batch_size: config.batch_size,
+      sorting_keys: [if config.transformer != null then 'pieces' else 'words'],
+    },
+  },
+  trainer: {
+    num_epochs: config.epochs,
+    validation_metric: '+f1',
+    use_amp: true,
+    grad_norm: 5,
+    optimizer: {
+      type: 'fused_adamw',
+      lr: config.learning_rate,
+      [if config.transformer != null then 'parameter_groups']:
+        [[['encode\\.transformers\\.'], { lr: config.transformer_learning_rate }]],
+    },
+    learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: config.warmup_steps },
+    callbacks: ['choose_threshold'],
+    checkpointer: { keep_most_recent_by_count: 1 },
+  },
+}

@@ -1,0 +1,13 @@
+// GENIA with a small transformer beside the words and characters.
+(import 'lhbn_genia_lstm.jsonnet') + {
+  epochs:: 4,
+  learning_rate:: 2e-3,
+  transformer:: 'sentence-transformers/all-MiniLM-L6-v2',
+  transformer_learning_rate:: 2e-4,
+  model+: {
+    // Without dropout on the attention weights, torch uses its fused attention kernel.
+    transformer+: { transformer_kwargs: { attention_probs_dropout_prob: 0 } },
+    encoder+: { num_layers: 1 },
+    dropout: 0.3,
+  },
+}
