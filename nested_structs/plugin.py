@@ -8,3 +8,6 @@ import nested_structs.modules.word_embedders
 import nested_structs.predictors.entities
 import nested_structs.training.optimizers
 import nested_structs.training.threshold
+import nested_structs.dataset_readers.compounds
+import nested_structs.models.depnecti
+import nested_structs.modules.character_ngrams

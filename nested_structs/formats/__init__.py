@@ -11,6 +11,8 @@ is registered in the same way: see docs/formats.md.
 """
 
 from nested_structs.formats import (  # noqa: F401
+    brackets,
+    genia,
     jsonl,
 )
 from nested_structs.formats.reading import read_documents, read_records

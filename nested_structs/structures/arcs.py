@@ -66,22 +66,30 @@ def from_arcs(arcs: Sequence[Arc], location: Location | None = None) -> list[Com
 def repaired_tree(arcs: Sequence[Arc], start: int, end: int) -> Compound:
     """The tree that a sentence's arcs give the compound `[start, end)`, whatever they are.
 
-    An arc that points backwards goes to the next component instead; one that leaves the compound
-    or crosses an arc that starts further left is cut short; a join that cannot be made opens a
-    bracket. Valid arcs are left alone.
+    Heads are mended by `repaired_heads`, and a join that cannot be made opens a bracket instead.
+    Valid arcs are left alone.
     """
     return from_splits(_splits(arcs, start, end))
 
 
-def _splits(arcs: Sequence[Arc], start: int, end: int) -> list[Split]:
-    heads: dict[int, int] = {}
+def repaired_heads(heads: Sequence[int], start: int, end: int) -> dict[int, int]:
+    """Heads that form a tree, for all components of the compound `[start, end)` but its last.
+
+    An arc that points backwards goes to the next component instead. One that leaves the compound,
+    or crosses an arc that starts further left, is cut short.
+    """
+    repaired = {}
     covering_heads = [end - 1]
     for index in range(start, end - 1):
         while covering_heads[-1] <= index:
             covering_heads.pop()
-        heads[index] = min(max(arcs[index].head, index + 1), covering_heads[-1])
-        covering_heads.append(heads[index])
+        repaired[index] = min(max(heads[index], index + 1), covering_heads[-1])
+        covering_heads.append(repaired[index])
+    return repaired
 
+
+def _splits(arcs: Sequence[Arc], start: int, end: int) -> list[Split]:
+    heads = repaired_heads([arc.head for arc in arcs[:end]], start, end)
     splits = []
     subtrees: list[tuple[int, int]] = []  # The start and the head of each unattached subtree.
     for head in range(start, end):

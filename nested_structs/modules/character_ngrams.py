@@ -1,0 +1,115 @@
+"""Words as bags of character n-grams, which carry over to words that training never saw."""
+
+from typing import Optional
+
+import numpy as np
+import torch
+from allennlp.data import IndexedTokenList, Token, TokenIndexer, Vocabulary
+from allennlp.modules import TokenEmbedder
+from allennlp.modules.token_embedders import Embedding
+from torch import Tensor, nn
+
+_CACHED_WORDS = 100_000
+
+
+@TokenIndexer.register("character_ngrams")
+class CharacterNgramsIndexer(TokenIndexer):
+    """Lists the known n-grams of each word, with marks for its start and end.
+
+    Registered as a `TokenIndexer` with the name "character_ngrams".
+
+    # Parameters
+
+    namespace : `str`, optional (default = `"ngrams"`)
+    min_length : `int`, optional (default = `2`)
+    max_length : `int`, optional (default = `6`)
+    """
+
+    def __init__(self, namespace: str = "ngrams", min_length: int = 2, max_length: int = 6) -> None:
+        super().__init__()
+        self._namespace = namespace
+        self._lengths = range(min_length, max_length + 1)
+        self._cache: dict[str, np.ndarray] = {}
+        self._cached_for: tuple[Optional[Vocabulary], int] = (None, 0)
+
+    def _ngrams(self, word: str) -> list[str]:
+        marked = f"^{word}$"
+        return [marked[i : i + n] for n in self._lengths for i in range(len(marked) - n + 1)]
+
+    def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:
+        counts = counter[self._namespace]
+        for ngram in self._ngrams(token.ensure_text()):
+            counts[ngram] += 1
+
+    def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> IndexedTokenList:
+        known = vocabulary.get_token_to_index_vocabulary(self._namespace)
+        cached_vocabulary, cached_size = self._cached_for
+        stale = cached_vocabulary is not vocabulary or cached_size != len(known)
+        if stale or len(self._cache) > _CACHED_WORDS:
+            self._cache, self._cached_for = {}, (vocabulary, len(known))
+        rows = []
+        for token in tokens:
+            word = token.ensure_text()
+            if word not in self._cache:
+                indices = filter(None, map(known.get, self._ngrams(word)))
+                self._cache[word] = np.fromiter(indices, dtype=np.int32)
+            rows.append(self._cache[word])
+        return {"ngrams": rows}
+
+    def get_padding_lengths(self, indexed_tokens: IndexedTokenList) -> dict[str, int]:
+        rows = indexed_tokens["ngrams"]
+        return {"ngrams": len(rows), "ngrams_per_word": max(map(len, rows), default=0)}
+
+    def as_padded_tensor_dict(
+        self, tokens: IndexedTokenList, padding_lengths: dict[str, int]
+    ) -> dict[str, Tensor]:
+        shape = (padding_lengths["ngrams"], max(padding_lengths["ngrams_per_word"], 1))
+        padded = np.zeros(shape, dtype=np.int32)
+        for number, row in enumerate(tokens["ngrams"]):
+            padded[number, : len(row)] = row
+        return {"ngrams": torch.from_numpy(padded)}
+
+    def get_empty_token_list(self) -> IndexedTokenList:
+        return {"ngrams": []}
+
+
+@TokenEmbedder.register("character_ngrams")
+class CharacterNgramsEmbedder(TokenEmbedder):
+    """The sum of a word's n-gram embeddings, over the square root of their number.
+
+    Registered as a `TokenEmbedder` with the name "character_ngrams".
+
+    # Parameters
+
+    embedding_dim : `int`
+    vocab_namespace : `str`, optional (default = `"ngrams"`)
+    dropout : `float`, optional (default = `0.0`)
+        The share of n-grams left out in training.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        embedding_dim: int,
+        vocab_namespace: str = "ngrams",
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self._table = Embedding(embedding_dim, vocab_namespace=vocab_namespace, vocab=vocab)
+        nn.init.normal_(self._table.weight, std=0.1)
+        self._dropout = dropout
+
+    def get_output_dim(self) -> int:
+        return self._table.get_output_dim()
+
+    def forward(self, ngrams: Tensor) -> Tensor:
+        """From the shape (batch, tokens, n-grams) to (batch, tokens, embedding_dim)."""
+        kept = ngrams != 0
+        if self.training and self._dropout:
+            kept &= torch.rand(kept.shape, device=kept.device) >= self._dropout
+        # Shape: (batch * tokens,)
+        counts = kept.sum(2).flatten()
+        sums = nn.functional.embedding_bag(
+            ngrams[kept].long(), self._table.weight, counts.cumsum(0) - counts, mode="sum"
+        )
+        return (sums * counts.clamp(min=1).float().rsqrt()[:, None]).view(*ngrams.shape[:2], -1)
