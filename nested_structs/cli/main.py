@@ -15,7 +15,11 @@ from nested_structs.errors import InputError
 
 # Modules of this package. Each has `add_parser(subparsers)`, which sets the default `run(args)`.
 COMMANDS = [
+    "prepare",
     "convert",
+    "score",
+    "compare",
+    "view",
 ]
 
 _PROGRAM = "nested-structs"

@@ -1,0 +1,55 @@
+"""What `score`, `compare` and `view` share."""
+
+import argparse
+from collections.abc import Callable, Iterator
+
+from nested_structs.errors import InputError
+from nested_structs.files import STANDARD_STREAM
+from nested_structs.formats import read_documents
+from nested_structs.scoring.stored_arcs import coarse_document
+from nested_structs.structures.document import Document
+
+
+def add_formats(parser: argparse.ArgumentParser, predictions: str) -> None:
+    for flag, files in (("--format", predictions), ("--gold-format", "GOLD")):
+        parser.add_argument(flag, metavar="NAME", help=f"the format of {files} (default: detected)")
+
+
+def add_coarse(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--coarse",
+        action="store_true",
+        help="turn fine compound labels into their four broad classes, in every file",
+    )
+
+
+def add_sampling(parser: argparse.ArgumentParser, default: int, least: int, purpose: str) -> None:
+    parser.add_argument(
+        "--samples",
+        metavar="N",
+        type=_at_least(least),
+        default=default,
+        help=f"{purpose} (default: {default})",
+    )
+    parser.add_argument(
+        "--seed", metavar="N", type=_at_least(0), default=0, help="of the sampling (default: 0)"
+    )
+
+
+def check_standard_input(*sources: str | None) -> None:
+    if sources.count(STANDARD_STREAM) > 1:
+        raise InputError("only one of the files can be standard input")
+
+
+def documents(source: str, format: str | None, coarse: bool) -> Iterator[Document]:
+    read = read_documents(source, format)
+    return map(coarse_document, read) if coarse else read
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return int(text)
+
+    return integer

@@ -1,0 +1,53 @@
+"""`nested-structs score`: the full report on one system."""
+
+import argparse
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from nested_structs.cli import options
+from nested_structs.scoring.plots import check_plot, plot
+from nested_structs.scoring.tables import format_report
+
+logger = logging.getLogger(__name__)
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "score",
+        help="score predictions against gold",
+        description="Score predictions: overall, group by group, and by kind of error.",
+    )
+    parser.add_argument("gold", metavar="GOLD", help="the labelled records, in any format")
+    parser.add_argument("predicted", metavar="PREDICTED", help="the same records, as predicted")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument(
+        "--train", metavar="FILE", help="also score what is seen and unseen in this training file"
+    )
+    parser.add_argument(
+        "--plot", metavar="F", type=Path, help="also draw the report, as .png, .pdf or .svg"
+    )
+    options.add_coarse(parser)
+    options.add_sampling(parser, 1000, 0, "bootstrap samples; 0 leaves the intervals out")
+    options.add_formats(parser, "PREDICTED")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from nested_structs.scoring.report import score  # It imports numpy, which is slow to load.
+
+    options.check_standard_input(args.gold, args.predicted, args.train)
+    if args.plot:
+        check_plot(args.plot)
+    report = score(
+        options.documents(args.gold, args.gold_format, args.coarse),
+        options.documents(args.predicted, args.format, args.coarse),
+        train=options.documents(args.train, None, False) if args.train else None,
+        samples=args.samples,
+        seed=args.seed,
+    )
+    if args.plot:
+        plot(report, args.plot)
+        logger.info("Wrote %s", args.plot)
+    print(json.dumps(report, indent=2, ensure_ascii=False) if args.json else format_report(report))

@@ -1,0 +1,77 @@
+"""`nested-structs view`: draws the nesting, in the terminal or as a page."""
+
+import argparse
+import logging
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from nested_structs.cli.options import add_coarse, add_formats, check_standard_input, documents
+from nested_structs.errors import InputError
+from nested_structs.files import STANDARD_STREAM, atomic_write
+from nested_structs.viewer.drawing import Drawing, Filter, drawings
+from nested_structs.viewer.page import render
+from nested_structs.viewer.terminal import Terminal
+
+logger = logging.getLogger(__name__)
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "view",
+        help="draw nested entities and compound trees",
+        description="Draw nested entities and compound trees, in the terminal or as an HTML page.",
+    )
+    parser.add_argument("file", metavar="FILE", help="a corpus or predictions, in any format")
+    parser.add_argument(
+        "--gold", metavar="GOLD", help="mark spans right, missed, spurious or mislabelled"
+    )
+    parser.add_argument(
+        "--errors-only", action="store_true", help="with --gold, show only the mistakes"
+    )
+    parser.add_argument(
+        "--type",
+        metavar="TYPE",
+        action="append",
+        default=[],
+        help="show only this type; may be repeated",
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="page.html", help="write a self-contained page (-: to stdout)"
+    )
+    add_coarse(parser)
+    add_formats(parser, "FILE")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.errors_only and not args.gold:
+        raise InputError("--errors-only needs --gold, to tell what is an error")
+    check_standard_input(args.file, args.gold)
+    gold = documents(args.gold, args.gold_format, args.coarse) if args.gold else None
+    records = drawings(documents(args.file, args.format, args.coarse), gold)
+    wanted = Filter(args.errors_only, frozenset(args.type))
+    if args.output is None:
+        _print(records, wanted)
+        return
+    page = render(list(records), wanted=wanted)
+    if args.output == STANDARD_STREAM:
+        sys.stdout.write(page)
+        return
+    with atomic_write(args.output) as file:
+        file.write(page)
+    logger.info("Wrote %s", args.output)
+
+
+def _print(records: Iterable[Drawing], wanted: Filter) -> None:
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    terminal = Terminal(shutil.get_terminal_size((100, 24)).columns, colour, wanted)
+    shown = 0
+    for drawing in records:
+        if wanted.keeps_any(drawing.marks):
+            print(terminal.draw(drawing))
+            shown += 1
+    if not shown:
+        logger.info("No record to show.")

@@ -1,0 +1,170 @@
+"""Lines predictions up with gold, record by record, or says where they do not."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise, zip_longest
+from typing import NamedTuple
+
+from nested_structs.errors import InputError
+from nested_structs.structures.document import Document
+from nested_structs.text.sanskrit import find_script, to_slp1
+
+Offsets = list[tuple[int, int]]
+
+UNKNOWN_FORM = "<_UNK>"
+"""What the DepNeCTI authors' parser writes for a word that is not in its vocabulary."""
+
+_MEND = "Both files need the same records, in the same order."
+
+
+class Pair(NamedTuple):
+    """Two annotations of one record, in which a token's number means the same."""
+
+    gold: Document
+    predicted: Document
+    gold_token: Sequence[int]
+    """For each token, its number in the gold as that was given."""
+
+
+def align(gold: Iterable[Document], predicted: Iterable[Document]) -> Iterator[Pair]:
+    for number, (expected, found) in enumerate(zip_longest(gold, predicted), 1):
+        if found is None:
+            message = f"gold record {number} has no prediction: the predictions end there. {_MEND}"
+            raise InputError(message, expected.location)
+        if expected is None:
+            message = f"predicted record {number} has no gold: the gold ends there. {_MEND}"
+            raise InputError(message, found.location)
+        _check_annotations(expected, found)
+        yield _pair(expected, found)
+
+
+def components(document: Document) -> list[str]:
+    """A compound document's tokens in SLP1, or as they are if they are not Sanskrit."""
+    try:
+        return to_slp1(document.tokens, find_script(document.tokens, document.script))
+    except InputError:
+        return document.tokens
+
+
+def _check_annotations(gold: Document, predicted: Document) -> None:
+    if gold.entities is None and gold.compounds is None:
+        message = 'the gold record has no "entities" or "compounds"; write [] where there are none'
+        raise InputError(message, gold.location)
+    has_entities = gold.entities is not None and predicted.entities is not None
+    has_compounds = gold.compounds is not None and predicted.compounds is not None
+    if not has_entities and not has_compounds:
+        key = "entities" if gold.entities is not None else "compounds"
+        raise InputError(
+            f'the gold has "{key}" but this record has none; give the output of `allennlp predict`'
+            ", or write [] where nothing was found",
+            predicted.location,
+        )
+
+
+def _pair(gold: Document, predicted: Document) -> Pair:
+    if gold.tokens == predicted.tokens:
+        return Pair(gold, predicted, range(len(gold.tokens)))
+    if gold.compounds or predicted.compounds or gold.entities is None:
+        _check_components(gold, predicted)
+        return Pair(gold, predicted, range(len(gold.tokens)))
+    return _pair_by_characters(gold, predicted)
+
+
+def _check_components(gold: Document, predicted: Document) -> None:
+    sides = (gold.tokens, components(gold), predicted.tokens, components(predicted))
+    for index, (word, spelling, other_word, other_spelling) in enumerate(zip_longest(*sides)):
+        unknown = UNKNOWN_FORM in (word, other_word) and None not in (word, other_word)
+        if word != other_word and spelling != other_spelling and not unknown:
+            raise _mismatch(gold, index, predicted, index)
+
+
+def _pair_by_characters(gold: Document, predicted: Document) -> Pair:
+    """Cuts one text wherever either side cuts it, so that equal spans cover equal characters."""
+    if gold.text is not None and gold.text == predicted.text and gold.offsets and predicted.offsets:
+        text, gold_offsets, predicted_offsets = gold.text, gold.offsets, predicted.offsets
+    else:
+        _check_letters(gold, predicted)
+        text = " ".join(gold.tokens)
+        if gold.text is not None and _letters(gold.text) == _letters(text):
+            text = gold.text
+        gold_offsets, predicted_offsets = _place(gold.tokens, text), _place(predicted.tokens, text)
+
+    cuts = sorted({edge for token in gold_offsets + predicted_offsets for edge in token})
+    pieces = [(start, end) for start, end in pairwise(cuts) if not text[start:end].isspace()]
+    gold_starts = [start for start, _ in gold_offsets]
+    return Pair(
+        _recut(gold, text, gold_offsets, pieces),
+        _recut(predicted, text, predicted_offsets, pieces),
+        [bisect_right(gold_starts, start) - 1 for start, _ in pieces],
+    )
+
+
+def _letters(text: str) -> str:
+    return "".join(text.split())
+
+
+def _letter_ends(tokens: list[str]) -> list[int]:
+    return list(accumulate(len(_letters(token)) for token in tokens))
+
+
+def _check_letters(gold: Document, predicted: Document) -> None:
+    letters = (_letters("".join(document.tokens)) for document in (gold, predicted))
+    for position, (expected, found) in enumerate(zip_longest(*letters)):
+        if expected != found:
+            gold_index = bisect_right(_letter_ends(gold.tokens), position)
+            index = bisect_right(_letter_ends(predicted.tokens), position)
+            raise _mismatch(gold, gold_index, predicted, index)
+
+
+def _place(tokens: list[str], text: str) -> Offsets:
+    """Where the tokens lie in a text that differs from them in white space alone."""
+    places = [index for index, letter in enumerate(text) if not letter.isspace()] + [len(text)]
+    return [
+        (places[start], places[end - 1] + 1 if end > start else places[start])
+        for start, end in pairwise([0, *_letter_ends(tokens)])
+    ]
+
+
+def _recut(document: Document, text: str, offsets: Offsets, pieces: Offsets) -> Document:
+    starts, ends = [start for start, _ in pieces], [end for _, end in pieces]
+
+    def moved(start: int, end: int) -> tuple[int, int]:
+        first, last = (
+            bisect_left(starts, offsets[start][0]),
+            bisect_right(ends, offsets[end - 1][1]),
+        )
+        if first >= last:
+            message = f"the span [{start}, {end}) has no characters to match it by; remove it"
+            raise InputError(message, document.location)
+        return first, last
+
+    entities = []
+    for span in document.entities or ():
+        start, end = moved(span.start, span.end)
+        entities.append(replace(span, start=start, end=end))
+    return replace(
+        document,
+        text=text,
+        tokens=[text[start:end] for start, end in pieces],
+        offsets=pieces,
+        pos=None,
+        entities=entities,
+        discontinuous=[
+            replace(mention, pieces=tuple(moved(*piece) for piece in mention.pieces))
+            for mention in document.discontinuous
+        ],
+    )
+
+
+def _mismatch(gold: Document, gold_index: int, predicted: Document, index: int) -> InputError:
+    def quote(document: Document, start: int) -> str:
+        words = " ".join(document.tokens[start : start + 5])[:60]
+        return repr(words) if words else "nothing more"
+
+    where = f" ({gold.location})" if gold.location else ""
+    return InputError(
+        f"this record does not line up with the gold{where}: from token {index} it has "
+        f"{quote(predicted, index)}, where the gold has {quote(gold, gold_index)}. {_MEND}",
+        predicted.location,
+    )

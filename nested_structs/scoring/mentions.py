@@ -1,0 +1,80 @@
+"""Labelled spans, whole or in pieces, and how they lie within one another."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from nested_structs.structures.document import Document, Span
+
+
+@dataclass(frozen=True, order=True)
+class Mention:
+    """A type and the `[start, end)` pieces that have it. Mentions compare by those alone."""
+
+    pieces: tuple[tuple[int, int], ...]
+    type: str
+    score: float | None = field(default=None, compare=False)
+    directions: dict[str, float] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def from_span(cls, span: Span) -> "Mention":
+        directions = span.extra.get("directions")
+        found_by = directions if isinstance(directions, dict) else {}
+        return cls(((span.start, span.end),), span.type, span.score, found_by)
+
+    @property
+    def start(self) -> int:
+        return self.pieces[0][0]
+
+    @property
+    def end(self) -> int:
+        return self.pieces[-1][1]
+
+    @property
+    def tokens(self) -> set[int]:
+        return {token for start, end in self.pieces for token in range(start, end)}
+
+
+def entity_mentions(document: Document) -> list[Mention]:
+    """The document's distinct entities, the discontinuous ones too."""
+    whole = [Mention.from_span(span) for span in document.entities or ()]
+    broken = [Mention(tuple(sorted(each.pieces)), each.type) for each in document.discontinuous]
+    return sorted(set(whole + broken))
+
+
+def bracket_mentions(document: Document) -> list[Mention]:
+    """The distinct brackets of the document's compounds."""
+    compounds = document.compounds or ()
+    return sorted({Mention.from_span(span) for each in compounds for span in each.spans})
+
+
+def overlapping(mentions: Iterable[Mention]) -> Iterator[tuple[Mention, Mention]]:
+    """Each two mentions that share a token, once; a mention comes before any that it contains."""
+    unfinished: list[Mention] = []
+    for mention in sorted(mentions, key=lambda each: (each.start, -each.end, -len(each.tokens))):
+        unfinished = [earlier for earlier in unfinished if earlier.end > mention.start]
+        yield from ((earlier, mention) for earlier in unfinished if earlier.tokens & mention.tokens)
+        unfinished.append(mention)
+
+
+@dataclass
+class Place:
+    """Where a mention stands among the others. An outermost one has depth 1."""
+
+    depth: int = 1
+    contains_another: bool = False
+
+    @property
+    def nesting(self) -> str:
+        if self.depth > 1:
+            return "inner"
+        return "outer" if self.contains_another else "flat"
+
+
+def places(mentions: list[Mention]) -> dict[Mention, Place]:
+    """Depth is the longest chain of mentions, each strictly within the last, that ends here."""
+    found = {mention: Place() for mention in mentions}
+    for outer, inner in overlapping(mentions):
+        if inner.tokens < outer.tokens:
+            found[outer].contains_another = True
+            found[inner].depth = max(found[inner].depth, found[outer].depth + 1)
+    return found

@@ -1,0 +1,167 @@
+"""Reports as readable text."""
+
+from collections.abc import Iterator, Sequence
+
+from nested_structs.scoring.breakdowns import Report
+from nested_structs.text.display import cell_width, printable
+
+OVERALL = {
+    "entities": ("precision", "recall", "f1"),
+    "compounds": ("uss", "lss", "em", "arc_uss", "arc_lss", "arc_em", "global_span_accuracy"),
+}
+BREAKDOWNS = {
+    "by_components": "Components",
+    "by_seen": "In training",
+    "by_type": "Type",
+    "by_length": "Length in tokens",
+    "by_depth": "Depth",
+    "by_nesting": "Nesting",
+    "directions": "Found by",
+}
+HEADINGS = {
+    "f1": "F1",
+    **{name: name.upper() for name in ("uss", "lss", "em")},
+    **{f"arc_{name}": f"arc {name.upper()}" for name in ("uss", "lss", "em")},
+    "global_span_accuracy": "global span",
+}
+ERRORS = {
+    "boundary": "the right type on a span that only overlaps the gold one",
+    "label": "the right span with another type",
+    "missed": "any other gold span that was not found",
+    "spurious": "any other wrong prediction",
+}
+FAMILIES = (
+    "USS, LSS and EM compare spans, as the DepNeCTI paper defines them. The arc scores are what\n"
+    "its script computes: only they compare with its tables."
+)
+NO_SPAN = "(none)"
+MOST_TYPES_IN_MATRIX = 10
+MOST_CONFUSIONS = 15
+
+
+def heading(key: str) -> str:
+    return HEADINGS.get(key, key.replace("_", " "))
+
+
+def format_report(report: Report) -> str:
+    return "\n\n".join(_sections(report))
+
+
+def format_comparison(comparison: Report, name_a: str, name_b: str) -> str:
+    rows = [
+        [
+            heading(name),
+            _cell(test["a"]),
+            _cell(test["b"]),
+            f"{100 * test['difference']:+.2f}",
+            "{:+.2f} to {:+.2f}".format(*(100 * bound for bound in test["interval"])),
+            _p_value(test["p_value"]),
+        ]
+        for name, test in comparison["scores"].items()
+        if name in OVERALL[comparison["task"]]
+    ]
+    interval = f"{comparison['confidence']:.0%} interval"
+    metric, p_value = heading(comparison["metric"]), _p_value(comparison["p_value"])
+    if comparison["significant"]:
+        winner, loser = "BA" if comparison["difference"] > 0 else "AB"
+        verdict = f"{winner} is better than {loser} in {metric} (p = {p_value})."
+    else:
+        verdict = f"The difference in {metric} is not significant (p = {p_value})."
+    sections = [
+        f"A: {printable(name_a)}\nB: {printable(name_b)}",
+        _table([["Score", "A", "B", "B - A", interval, "p"], *rows]),
+        f"{verdict}\nTwo-sided paired randomization test over {comparison['records']:,} records; "
+        f"{comparison['samples']:,} samples, seed {comparison['seed']}.",
+    ]
+    return "\n\n".join(sections)
+
+
+def _sections(report: Report) -> Iterator[str]:
+    yield _summary(report)
+    yield _overall(report, OVERALL[report["task"]])
+    if report["task"] == "compounds":
+        yield FAMILIES
+    for key, title in BREAKDOWNS.items():
+        if report.get(key):
+            yield _breakdown(title, report[key])
+    counts = _table(
+        [["Error", "count"], *([kind, _cell(report["errors"][kind])] for kind in ERRORS)]
+    )
+    meanings = ["", "", *ERRORS.values()]
+    lines = zip(counts.split("\n"), meanings, strict=True)
+    yield "\n".join(f"{line}  {meaning}".rstrip() for line, meaning in lines)
+    if report["confusion"]:
+        few = len(report["by_type"]) <= MOST_TYPES_IN_MATRIX
+        yield _confusion_matrix(report) if few else _commonest_confusions(report)
+
+
+def _summary(report: Report) -> str:
+    compounds = f", compounds: {report['compounds']:,}" if "compounds" in report else ""
+    broken = f" ({report['discontinuous']:,} discontinuous)" if report.get("discontinuous") else ""
+    return (
+        f"Records: {report['records']:,}{compounds}. Spans: {report['gold']:,} gold{broken}, "
+        f"{report['predicted']:,} predicted, {report['right']:,} right."
+    )
+
+
+def _overall(report: Report, scores: Sequence[str]) -> str:
+    rows = [["Overall", "%"], *([heading(name), _cell(report[name])] for name in scores)]
+    if "intervals" not in report:
+        return _table(rows)
+    rows[0].append(f"{report['confidence']:.0%} interval")
+    for row, name in zip(rows[1:], scores, strict=True):
+        row.append(" to ".join(map(_cell, report["intervals"][name])))
+    method = f"Bootstrap over records; {report['samples']:,} samples, seed {report['seed']}."
+    return f"{_table(rows)}\n{method}"
+
+
+def _breakdown(title: str, groups: Report) -> str:
+    columns = list(next(iter(groups.values())))
+    rows = [[name, *(_cell(group[key]) for key in columns)] for name, group in groups.items()]
+    for row, group in zip(rows, groups.values(), strict=True):
+        if not any(group.values()):
+            row[1:] = ["-"] * len(columns)
+    return _table([[title, *map(heading, columns)], *rows])
+
+
+def _confusion_matrix(report: Report) -> str:
+    cells = {(cell["gold"], cell["predicted"]): cell["count"] for cell in report["confusion"]}
+    names = {**{type_: type_ for type_ in report["by_type"]}, None: NO_SPAN}
+    rows = [
+        [name, *(_cell(cells[gold, each]) if (gold, each) in cells else "." for each in names)]
+        for gold, name in names.items()
+    ]
+    return _table([["Gold \\ predicted", *names.values()], *rows])
+
+
+def _commonest_confusions(report: Report) -> str:
+    confused = [
+        cell
+        for cell in report["confusion"]
+        if None not in (cell["gold"], cell["predicted"]) and cell["gold"] != cell["predicted"]
+    ]
+    rows = [[cell["gold"], cell["predicted"], _cell(cell["count"])] for cell in confused]
+    table = _table([["Gold", "taken for", "count"], *rows[:MOST_CONFUSIONS]])
+    rest = len(rows) - MOST_CONFUSIONS
+    return f"{table}\n--json has these and {rest:,} more." if rest > 0 else table
+
+
+def _cell(value: float) -> str:
+    """A count, or a fraction as a percentage."""
+    return f"{value:,}" if isinstance(value, int) else f"{100 * value:.2f}"
+
+
+def _p_value(value: float) -> str:
+    return f"{value:.4f}" if value >= 0.00005 else f"{value:.0e}"
+
+
+def _table(rows: list[list[str]]) -> str:
+    """The first row is the heading. The first column is set left, and the others right."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in [rows[0], ["-" * width for width in widths], *rows[1:]]:
+        gaps = [" " * (width - cell_width(cell)) for cell, width in zip(row, widths, strict=True)]
+        right = (gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))
+        lines.append("  ".join([row[0] + gaps[0], *right]))
+    return "\n".join(lines)

@@ -1,0 +1,87 @@
+"""One self-contained HTML page, or a fragment of one for a notebook."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+
+from nested_structs.structures.document import Document
+from nested_structs.viewer.drawing import EVERYTHING, STATUS_SIGNS, Drawing, Filter, Mark, drawings
+from nested_structs.viewer.markup import Palette, record, text
+
+PAGE = """<!DOCTYPE html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Nested structures</title>
+</head>
+<body class="ns-page">
+{body}
+</body>
+</html>
+"""
+
+
+def to_html(
+    documents: Iterable[Document], gold: Iterable[Document] | None = None, fragment: bool = False
+) -> str:
+    """Draws the documents as a page that needs no other file.
+
+    With `gold`, spans are marked right, missed, spurious or mislabelled. A `fragment` is a single
+    element to put in a page of your own, or in a notebook.
+    """
+    return render(list(drawings(documents, gold)), fragment)
+
+
+def render(records: Sequence[Drawing], fragment: bool = False, wanted: Filter = EVERYTHING) -> str:
+    marks = [mark for drawing in records for mark in drawing.marks if mark.piece == 0]
+    types = Counter(type_ for mark in marks for type_ in mark.types)
+    types.update(dict.fromkeys(sorted(wanted.types), 0))
+    palette = Palette((type_, number) for number, (type_, _) in enumerate(types.most_common()))
+    controls = _type_filter(types, palette, wanted) + _verdicts(marks, wanted)
+    script = _asset("page.js")
+    body = (
+        # The last two classes keep MathJax from reading users' text as formulas.
+        '<div class="nested-structs tex2jax_ignore mathjax_ignore">\n'
+        f"<style>{_asset('page.css')}</style>\n"
+        f'<div class="ns-controls">{controls}'
+        f'<span class="ns-shown">{len(records):,} record{"s" * (len(records) != 1)}</span></div>\n'
+        f"{''.join(record(drawing, palette) for drawing in records)}"
+        f"<script>{script}</script></div>"
+    )
+    if fragment:
+        return body
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return PAGE.format(digest=digest, body=body)
+
+
+def _asset(name: str) -> str:
+    return files("nested_structs.viewer").joinpath(name).read_text(encoding="utf-8")
+
+
+def _type_filter(types: Counter[str], palette: Palette, wanted: Filter) -> str:
+    return "".join(
+        f'<label class="ns-type" style="--hue:{palette.hue(type_)}" title="Show only this type">'
+        f'<input type="checkbox" value="{number}"{" checked" * (type_ in wanted.types)}>'
+        f"<bdi>{text(type_)}</bdi><small>{types[type_]:,}</small></label>"
+        for type_, number in palette.items()
+    )
+
+
+def _verdicts(marks: list[Mark], wanted: Filter) -> str:
+    counts = Counter(mark.status for mark in marks if mark.status)
+    if not counts:
+        return ""
+    keys = "".join(
+        f'<span class="ns-key ns-{status}">{sign} {status}<small>{counts[status]:,}</small></span>'
+        for status, sign in STATUS_SIGNS.items()
+    )
+    switch = f'<input type="checkbox"{" checked" * wanted.errors_only}>'
+    return (
+        f'<span class="ns-verdicts">{keys}'
+        f'<label class="ns-errors-only">{switch}only errors</label></span>'
+    )
