@@ -1,0 +1,59 @@
+"""NeCTIS and NeCTIS-OOD: Sanskrit sentences in SLP1, with their context and fine labels."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from nested_structs.corpora.download import Source, on_github
+from nested_structs.corpora.recipe import Request, Splits
+from nested_structs.errors import InputError, Location
+from nested_structs.formats import read_documents
+from nested_structs.structures import Document
+from nested_structs.structures.brackets import write_brackets
+
+logger = logging.getLogger(__name__)
+
+FOLDER = "Datasets/With Context CSV files"
+SOURCE = Source(
+    on_github("yaswanth-iitkgp/DepNeCTI", "df619550191526197f89039f709cf0b6318a3a72", FOLDER),
+    "If you have a copy of the authors' files, give its folder with --from.",
+)
+FILES = {"train": "train.csv", "dev": "dev.csv", "test": "test.csv", "ood": "outofDomain.csv"}
+CHECKSUMS = {
+    "train": "184e344af440cf43dd9387fd315b57c536e9bef6",  # A git blob id.
+    "dev": "5c70563f51bab0bb9b2b4630dd439d50ca057fd4d52c8341e6405b61aad15946",
+    "test": "ca47f7e3327912dd697fe4206ba988b6c66f8f1ab2ff517cfa7e991f7f423209",
+    "ood": "f06fa4e31882485dd934a6f06f50e1bc4850bd2366cb624c666ecb8bfe62cf3c",
+}
+
+
+def prepare(request: Request) -> Splits:
+    if request.source is None:
+        paths = {s: SOURCE.fetch(FILES[s], CHECKSUMS[s], request.scratch) for s in FILES}
+    else:
+        paths = _find_files(request.source)
+    return {split: list(map(_record, read_documents(path))) for split, path in paths.items()}
+
+
+def _record(sentence: Document) -> Document:
+    return replace(sentence, script="slp1", extra={"parse": write_brackets(sentence)})
+
+
+def _find_files(source: Path) -> dict[str, Path]:
+    folders = (source, source / FOLDER, source / Path(FOLDER).name)
+    paths = {}
+    for split, name in FILES.items():
+        files = [folder / each for folder in folders for each in (f"{split}.txt", name)]
+        if path := next((file for file in files if file.is_file()), None):
+            paths[split] = path
+    if not paths:
+        raise InputError(
+            f"holds neither the authors' {', '.join(FILES.values())}, nor bracket text in "
+            f"{', '.join(f'{split}.txt' for split in FILES)}",
+            Location(str(source)),
+        )
+    for split in (split for split in FILES if split not in paths):
+        logger.warning(
+            f"{split}.jsonl is not written: {source} has no {FILES[split]} or {split}.txt"
+        )
+    return paths
