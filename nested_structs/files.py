@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import re
+import shutil
 import sys
 import uuid
 import zlib
@@ -161,6 +162,32 @@ def atomic_write(path: str | os.PathLike[str], binary: bool = False) -> Iterator
 
 
 @contextmanager
+def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Fill a new or empty folder, whose files appear only if the block ends without error."""
+    target = Path(path).resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError("already holds something; give a new or empty folder", Location(str(path)))
+    draft = _draft_beside(target)
+    try:
+        draft.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", Location(str(path))) from None
+    try:
+        yield draft
+        if target.exists():  # It may be someone's working directory, so it is kept.
+            for file in draft.iterdir():
+                shutil.move(file, target)
+        else:
+            draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.part")
+
+
+@contextmanager
 def _replace_on_success(path: Path) -> Iterator[IO[bytes]]:
     if path.is_dir():
         raise InputError("is a folder; give the name of a file to write", Location(str(path)))
@@ -169,7 +196,7 @@ def _replace_on_success(path: Path) -> Iterator[IO[bytes]]:
             yield device
         return
     target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    draft = _draft_beside(target)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         stream = draft.open("xb")

@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 
 def add_parser(subparsers: Any) -> None:
-    formats = [f"  {name:14}{format.description}" for name, format in known_formats().items()]
+    formats = [f"  {name:18}{format.description}" for name, format in known_formats().items()]
     parser = subparsers.add_parser(
         "convert",
         help="convert a corpus to another format",

@@ -15,6 +15,7 @@ from nested_structs.errors import InputError
 
 # Modules of this package. Each has `add_parser(subparsers)`, which sets the default `run(args)`.
 COMMANDS = [
+    "configs",
     "prepare",
     "convert",
     "score",

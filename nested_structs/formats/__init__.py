@@ -11,9 +11,27 @@ is registered in the same way: see docs/formats.md.
 """
 
 from nested_structs.formats import (  # noqa: F401
+    ace,
     brackets,
+    brat,
+    conll,
+    conllu,
+    docbin,
+    doccano,
+    dygie,
     genia,
     jsonl,
+    kbp,
+    label_studio,
+    luroth,
+    mrc,
+    necti_csv,
+    oneie,
+    prodigy,
+    six_column,
+    spacy_json,
+    spert,
+    w2ner,
 )
 from nested_structs.formats.reading import read_documents, read_records
 from nested_structs.formats.registry import Format, known_formats, register_format

@@ -50,6 +50,15 @@ def strings(value: Any, what: str) -> list[str]:
     return value
 
 
+def pos(record: dict[str, Any], tokens: int) -> list[str] | None:
+    if record.get("pos") is None:
+        return None
+    tags = strings(record["pos"], '"pos"')
+    if len(tags) != tokens:
+        raise InputError(f'"pos" has {len(tags)} tags for {tokens} tokens')
+    return tags
+
+
 def score(record: dict[str, Any]) -> float | None:
     value = record.get("score")
     if value is not None and (isinstance(value, bool) or not isinstance(value, (int, float))):

@@ -20,6 +20,7 @@ from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import PARTS, Target
 from nested_structs.structures import Compound, Document, Span
+from nested_structs.structures.brackets import parse_brackets
 from nested_structs.text.tokens import align
 
 _COMPONENT = re.compile(r"[^\s-]+")
@@ -64,12 +65,7 @@ def _document(record: dict[str, Any], location: Location | None) -> Document:
     document.extra = fields.others(record, (text_key,))
     if document.doc_id != record.get("doc_id"):
         document.extra["doc_id"] = record["doc_id"]  # A number is written back as a number.
-    if record.get("pos") is not None:
-        document.pos = fields.strings(record["pos"], '"pos"')
-        if len(document.pos) != len(document.tokens):
-            raise InputError(
-                f'"pos" has {len(document.pos)} tags for {len(document.tokens)} tokens'
-            )
+    document.pos = fields.pos(record, len(document.tokens))
     if record.get("entities") is not None or record.get("discontinuous"):
         _set_entities(document, record)
     if record.get("compounds") is not None:
@@ -109,8 +105,6 @@ def _has_only_a_parse(record: dict[str, Any]) -> bool:
 def _parsed(
     parse: str, text: str | None, tokens: list[str] | None, location: Location | None
 ) -> Document:
-    from nested_structs.structures.brackets import parse_brackets
-
     document = parse_brackets(parse, location)
     if tokens is not None and tokens != document.tokens:
         raise InputError('"parse" and "tokens" have different words')
@@ -196,7 +190,7 @@ def _bracket(record: Any, first: int, last: int) -> Span:
     return Span(start, end, label, fields.score(record), fields.span_others(record))
 
 
-def _span_record(span: Span) -> dict[str, Any]:
+def span_record(span: Span) -> dict[str, Any]:
     record: dict[str, Any] = {"start": span.start, "end": span.end, "type": span.type}
     if span.score is not None:
         record["score"] = span.score
@@ -204,7 +198,7 @@ def _span_record(span: Span) -> dict[str, Any]:
 
 
 def _entity_record(span: Span, document: Document) -> dict[str, Any]:
-    record = _span_record(span)
+    record = span_record(span)
     record["text"] = document.surface(span.start, span.end)
     if document.text is not None:
         record["start_char"], record["end_char"] = document.characters(span.start, span.end)
@@ -216,8 +210,16 @@ def _compound_record(compound: Compound) -> dict[str, Any]:
     record: dict[str, Any] = {"start": compound.start, "end": compound.end}
     if compound.score is not None:
         record["score"] = compound.score
-    record["spans"] = [_span_record(span) | span.extra for span in compound.spans]
+    record["spans"] = [span_record(span) | span.extra for span in compound.spans]
     return record | compound.extra
+
+
+def _detect(source: Source) -> bool:
+    """Any JSON; but in a folder not a file without words, such as a list of types."""
+    if source.among_others and source.head_records:
+        records = [record for record in source.head_records if isinstance(record, dict)]
+        return any(record.keys() & {"text", "sentence", "tokens", "parse"} for record in records)
+    return looks_like_json(source.head)
 
 
 def _read(source: Source) -> Iterator[Document | InputError]:
@@ -234,7 +236,7 @@ register_format(
     Format(
         name="jsonl",
         description="our JSON Lines",
-        detect=lambda source: looks_like_json(source.head),
+        detect=_detect,
         read=_read,
         write=_write,
         holds=tuple(PARTS),

@@ -56,6 +56,19 @@ def check_range(start: int, end: int, size: int, unit: str, location: Location |
         raise InputError(message, location)
 
 
+def check_surface(text: str, mention: Mention, quotation: str | None) -> None:
+    """Refuse a mention, counted in characters, that quotes other words than it points at."""
+    for start, end in mention.pieces:
+        check_range(start, end, len(text), "characters", mention.location)
+    surface = " ".join(text[start:end] for start, end in mention.pieces)
+    if quotation and "".join(surface.split()) != "".join(quotation.split()):
+        raise InputError(
+            f"the mention says {quotation[:60]!r}, but its offsets give {surface[:60]!r}; "
+            "was the text changed after it was annotated?",
+            mention.location,
+        )
+
+
 def set_token_mentions(document: Document, mentions: Iterable[Mention]) -> Document:
     """Give `document` mentions counted in tokens. Repeated and discontinuous ones get a notice."""
     document.entities, document.discontinuous = [], []

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import STANDARD_STREAM, open_text, read_text
+from nested_structs.formats.json_stream import looks_like_json
 from nested_structs.formats.mentions import text_document
 from nested_structs.formats.plain import TEXT
 from nested_structs.formats.registry import Format, get_format, known_formats
@@ -93,7 +94,8 @@ def _read_files(
             if _PAPERWORK.fullmatch(path.name) or not _suits(path, chosen):
                 skipped.append(path)
             else:
-                yield from _read_file(path, chosen, plain_text, among_others=True)
+                label = path.relative_to(name) if path.is_relative_to(name) else path
+                yield from _read_file(path, chosen, plain_text, label.as_posix())
         except _UnknownFormat:
             skipped.append(path)
     if not files:
@@ -110,13 +112,14 @@ def _suits(path: Path, chosen: Format | None) -> bool:
 
 
 def _read_file(
-    path: Path | None, chosen: Format | None, plain_text: bool, among_others: bool = False
+    path: Path | None, chosen: Format | None, plain_text: bool, label: str | None = None
 ) -> Iterator[Record]:
+    """Read one file. It has a `label` if it is one of several."""
     with open_text(path or STANDARD_STREAM) as file:
-        source = Source(file, path)
+        source = Source(file, path, among_others=label is not None)
         format = chosen or _detect(source, plain_text)
-        if format is TEXT and among_others and path:
-            yield _whole_file(path)
+        if format is TEXT and label and path:
+            yield _whole_file(path, label)
         elif format is not None:
             yield from format.read(source)
 
@@ -133,7 +136,7 @@ def _detect(source: Source, plain_text: bool) -> Format | None:
         return matches[0]
     if "\0" in source.head or source.head.startswith("%PDF"):
         raise _UnknownFormat("this is not a text file; unpack or export it", Location(source.name))
-    if plain_text:
+    if plain_text and not looks_like_json(source.head):
         return TEXT
     if source.head.strip():
         raise _unknown_format(source.name, "this is not")
@@ -148,9 +151,9 @@ def _unknown_format(name: str, subject: str) -> InputError:
     )
 
 
-def _whole_file(path: Path) -> Record:
+def _whole_file(path: Path, doc_id: str) -> Record:
     try:
-        return text_document(read_text(path), Location(str(path), 1), doc_id=path.name)
+        return text_document(read_text(path), Location(str(path), 1), doc_id=doc_id)
     except InputError as error:
         return error
 

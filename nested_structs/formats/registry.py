@@ -59,8 +59,9 @@ def known_formats() -> dict[str, Format]:
 
 def get_format(name: str) -> Format:
     formats = known_formats()
-    if name.lower() in formats or name in formats:
-        return formats.get(name) or formats[name.lower()]
+    for spelling in (name, name.lower().replace("-", "_")):
+        if spelling in formats:
+            return formats[spelling]
     close = difflib.get_close_matches(name.lower(), formats, n=1)
     hint = f" Did you mean {close[0]}?" if close else ""
     raise InputError(f"there is no format {name!r}.{hint} The formats are: {', '.join(formats)}")

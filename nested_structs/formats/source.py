@@ -17,12 +17,14 @@ class Source:
     """Look at `head`, `head_lines` and `head_records` freely; then call one reading method, once.
 
     `name` is for `Location`s. `path` is `None` for standard input. Line ends arrive as `\\n`: a
-    format that counts characters reads `path` with `files.read_text`.
+    format that counts characters reads `path` with `files.read_text`. `among_others` is true of a
+    file that was found in a folder or by a glob.
     """
 
-    def __init__(self, file: TextFile, path: Path | None) -> None:
+    def __init__(self, file: TextFile, path: Path | None, among_others: bool = False) -> None:
         self.name = file.name
         self.path = path
+        self.among_others = among_others
         self.head = file.peek(CHUNK)
         self._file = file
 

@@ -1,15 +1,20 @@
 """Where a format writes, and the count of what it could not write."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from nested_structs.errors import InputError
 from nested_structs.files import atomic_write
 from nested_structs.structures import Compound, Document, Span
+from nested_structs.text.tokens import joined_offsets
+
+_SPACE = re.compile(r"[\s\ufeff]")
 
 
 def _annotations(document: Document) -> list[Span | Compound]:
@@ -66,6 +71,23 @@ class Target:
         """Count something that the format cannot hold. `what` is plural: "empty records"."""
         if count:
             self.losses[what] += count
+
+    def word(self, written: str) -> str:
+        """A token or type for a format that separates them by white space."""
+        if written and not _SPACE.search(written):
+            return written
+        self.lose("tokens or types that are empty or hold white space (written with _)")
+        return _SPACE.sub("_", written) or "_"
+
+    def with_text(self, document: Document) -> Document:
+        """`document` for a format that counts characters: with a text, and no blank token."""
+        if document.text is not None and all(map(str.strip, document.tokens)):
+            return document
+        self.lose("records' original spacing", _has_own_spacing(document))
+        tokens = [token if token.strip() else self.word(token) for token in document.tokens]
+        return replace(
+            document, tokens=tokens, text=" ".join(tokens), offsets=joined_offsets(tokens)
+        )
 
     def watch(self, documents: Iterable[Document], holds: Collection[str]) -> Iterator[Document]:
         """Pass documents on, and count as lost their parts that are not among `holds`."""

@@ -82,9 +82,16 @@ def _ends_sentence(text: str, match: re.Match[str]) -> bool:
         return False
     if _DOUBTFUL_ABBREVIATIONS.fullmatch(before) or _DOTTED_LETTERS.fullmatch(before):
         return bool(_OPENER.match(after))
+    if len(before) <= 2 and before.isdigit():
+        return not _numbers_an_item(text, preceding.start())
     if len(before) == 1 and before.isupper():
         return not _is_initial(text, preceding.start(), after)
     return True
+
+
+def _numbers_an_item(text: str, number: int) -> bool:
+    """Whether a number is as in `was low. 2. Cells`, rather than as in `on day 2. Cells`."""
+    return text[max(0, number - _LOOK_BACK) : number].rstrip()[-1:] in ("", ".", ":")
 
 
 def _is_initial(text: str, letter: int, after: str) -> bool:

@@ -1,0 +1,88 @@
+"""Spans to and from layers of BIO, BIOES or BILOU tags."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from nested_structs.structures import Span
+
+_CONTINUING, _CLOSING = "IMEL", "ELSU"
+
+
+class Tag(NamedTuple):
+    prefix: str
+    type: str
+
+
+class Run(NamedTuple):
+    """Tokens `[start, end)` of one mention, and whether its first tag was one that opens."""
+
+    start: int
+    end: int
+    type: str
+    opened: bool
+
+
+Row = Sequence[Tag | None]
+"""A token's tag in each layer, with `None` for `O`."""
+
+
+def decode(rows: Sequence[Row]) -> list[Run]:
+    """The mentions of a sentence, by start and then outermost first."""
+    runs: list[Run] = []
+    open_runs: dict[int, int] = {}  # From a column of the last row to an index of `runs`.
+    is_ragged = len(set(map(len, rows))) > 1
+    for token, row in enumerate(rows):
+        continued = _continued(row, open_runs, runs, by_column=None in row or not is_ragged)
+        open_runs = {}
+        for column, tag in enumerate(row):
+            if tag is None:
+                continue
+            index = continued.get(column, len(runs))
+            if index == len(runs):
+                runs.append(Run(token, token + 1, tag.type, tag.prefix not in _CONTINUING))
+            else:
+                runs[index] = runs[index]._replace(end=token + 1)
+            if tag.prefix not in _CLOSING:
+                open_runs[column] = index
+    return sorted(runs, key=lambda run: (run.start, -run.end))
+
+
+def _continued(
+    row: Row, open_runs: dict[int, int], runs: list[Run], by_column: bool
+) -> dict[int, int]:
+    """For the columns of `row` that continue a mention, the mention's index in `runs`.
+
+    In ragged rows a mention changes column as others start and end. There the oldest mentions go
+    on, since mentions nest, and the youngest of them is the one to close.
+    """
+    if not open_runs:
+        return {}
+    waiting = {column: tag for column, tag in enumerate(row) if tag and tag.prefix in _CONTINUING}
+    continued = {}
+    for column in list(waiting) if by_column else ():
+        if column in open_runs and _fits(waiting[column], runs[open_runs[column]]):
+            continued[column] = open_runs[column]
+            del waiting[column]
+    free = sorted(set(open_runs.values()) - set(continued.values()))
+    for column, tag in sorted(waiting.items(), key=lambda item: item[1].prefix in _CLOSING):
+        index = next((index for index in free if _fits(tag, runs[index])), None)
+        if index is not None:
+            continued[column] = index
+            free.remove(index)
+    return continued
+
+
+def _fits(tag: Tag, run: Run) -> bool:
+    return tag.type.lower() == run.type.lower()
+
+
+def encode(spans: Iterable[Span], size: int) -> list[list[str]]:
+    """BIO layers of `size` tags, outermost first. Crossing spans go to different layers."""
+    layers: list[list[str]] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        layer = next((layer for layer in layers if layer[span.start] == "O"), None)
+        if layer is None:
+            layers.append(layer := ["O"] * size)
+        layer[span.start : span.end] = [f"I-{span.type}"] * (span.end - span.start)
+        layer[span.start] = f"B-{span.type}"
+    return layers
