@@ -48,7 +48,7 @@ CURRENT_STACK = [
 ]
 EXTRAS = {
     "plot": ["matplotlib>=3.5"],
-    "dev": ["hypothesis", "matplotlib>=3.5", "mypy", "pytest", "ruff"],
+    "dev": ["hypothesis", "matplotlib>=3.5", "mypy", "playwright", "pytest", "ruff"],
 }
 
 

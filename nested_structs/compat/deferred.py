@@ -13,6 +13,7 @@ from typing import Any
 DEFERRED_LIBRARIES = frozenset(
     {
         "cached_path",
+        "ftfy",
         "h5py",
         "huggingface_hub",
         "lmdb",
@@ -23,6 +24,7 @@ DEFERRED_LIBRARIES = frozenset(
         "tensorboardX",
         "torchvision",
         "transformers",
+        "word2number",
     }
 )
 REMOVED_NAMES = {"transformers.AdamW": "nested_structs.compat.adamw.AdamW"}

@@ -7,8 +7,9 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
+from nested_structs.compat import extensions, repairs, sandbox  # noqa: F401
 from nested_structs.compat.deferred import deferring_import
-from nested_structs.compat.repairs import REPAIRS
+from nested_structs.compat.patching import PATCHES
 
 UPSTREAM = Path(__file__).parent / "_upstream"
 
@@ -18,8 +19,8 @@ class RepairingLoader(SourceFileLoader):
         # Builtins of its own keep AllenNLP's deferred imports out of other libraries' sight.
         vars(module)["__builtins__"] = {**vars(builtins), "__import__": deferring_import}
         super().exec_module(module)
-        for repair in REPAIRS[module.__name__]:
-            repair(module)
+        for patch in PATCHES[module.__name__]:
+            patch(module)
 
 
 def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:

@@ -1,69 +1,26 @@
-"""The repairs, each run on one module of AllenNLP just after it is imported."""
+"""Mends what newer libraries have broken in AllenNLP, and faults of its own that we meet."""
 
+import contextlib
 import functools
-import importlib
 import inspect
-from collections import defaultdict
-from collections.abc import Callable
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-Repair = Callable[[Any], None]
-REPAIRS: defaultdict[str, list[Repair]] = defaultdict(list)
+from nested_structs.compat.patching import patches, wraps
 
 
-def repairs(module_name: str) -> Callable[[Repair], Repair]:
-    def register(repair: Repair) -> Repair:
-        REPAIRS[module_name].append(repair)
-        return repair
+@patches("allennlp.common.plugins")
+def skip_the_tools_of_plugins(module: Any) -> None:
+    """They register nothing, and one of them downloads data as it is imported."""
 
-    return register
-
-
-def wraps(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
-    """Replaces a function or method with the decorated one, which gets the original first."""
-
-    def replace(wrapper: Callable[..., Any]) -> None:
-        found = inspect.getattr_static(owner, name)
-        original = getattr(found, "__func__", found)
-
-        @functools.wraps(original)
-        def wrapped(*args: Any, **kwargs: Any) -> Any:
-            return wrapper(original, *args, **kwargs)
-
-        setattr(owner, name, classmethod(wrapped) if isinstance(found, classmethod) else wrapped)
-
-    return replace
+    @wraps(module, "import_module_and_submodules")
+    def _(import_all: Any, name: str, exclude: set[str] | None = None) -> None:
+        import_all(name, {*(exclude or ()), "allennlp_models.rc.tools"})
 
 
-@repairs("allennlp.common.registrable")
-def register_our_parts(module: Any) -> None:
-    """Waits for the first look-up: any sooner, one of our own modules may be half imported."""
-
-    @wraps(module.Registrable, "list_available")
-    def _(list_available: Any, cls: type) -> Any:
-        importlib.import_module("nested_structs.plugin")
-        return list_available(cls)
-
-    @wraps(module.Registrable, "resolve_class_name")
-    def _(resolve_class_name: Any, cls: type, name: str) -> Any:
-        if name not in module.Registrable._registry[cls]:
-            importlib.import_module("nested_structs.plugin")
-        return resolve_class_name(cls, name)
-
-
-@repairs("allennlp.common.plugins")
-def import_working_plugins(module: Any) -> None:
-    others = tuple(name for name in module.DEFAULT_PLUGINS if name != "allennlp_models")
-    module.DEFAULT_PLUGINS = (
-        "allennlp_models.tagging",
-        "allennlp_models.structured_prediction",
-        *others,
-    )
-
-
-@repairs("allennlp.common.file_utils")
+@patches("allennlp.common.file_utils")
 def read_local_files_without_cloud_clients(module: Any) -> None:
     @wraps(module, "cached_path")
     def _(cached_path: Any, url_or_filename: Any, *args: Any, **kwargs: Any) -> Any:
@@ -81,7 +38,7 @@ def _exists(path: Path) -> bool:
         return False
 
 
-@repairs("allennlp.common.cached_transformers")
+@patches("allennlp.common.cached_transformers")
 def restore_tokenizer_methods(module: Any) -> None:
     @wraps(module, "get_tokenizer")
     def _(get_tokenizer: Any, model_name: str, **kwargs: Any) -> Any:
@@ -103,7 +60,7 @@ def _surround(before: list[int], after: list[int], ids: list[int]) -> list[int]:
     return before + ids + after
 
 
-@repairs("allennlp.common.cached_transformers")
+@patches("allennlp.common.cached_transformers")
 def load_transformers_in_float32(module: Any) -> None:
     """transformers 5 keeps the precision of the checkpoint, which the layers above do not share."""
 
@@ -113,7 +70,7 @@ def load_transformers_in_float32(module: Any) -> None:
         return get(*args, **kwargs) if chosen else get(*args, **kwargs).float()
 
 
-@repairs("allennlp.modules.token_embedders.pretrained_transformer_embedder")
+@patches("allennlp.modules.token_embedders.pretrained_transformer_embedder")
 def enable_gradient_checkpointing(module: Any) -> None:
     """AllenNLP sets a field of the transformer's config that is no longer read."""
 
@@ -124,7 +81,7 @@ def enable_gradient_checkpointing(module: Any) -> None:
             self.transformer_model.gradient_checkpointing_enable()
 
 
-@repairs("allennlp.data.token_indexers.pretrained_transformer_indexer")
+@patches("allennlp.data.token_indexers.pretrained_transformer_indexer")
 def keep_a_window_for_words_without_pieces(module: Any) -> None:
     """The embedder fails on a text with no window, so such a text gets a piece of no word."""
 
@@ -139,7 +96,7 @@ def keep_a_window_for_words_without_pieces(module: Any) -> None:
         return cut_into_windows(self, output)
 
 
-@repairs("allennlp.training.learning_rate_schedulers.pytorch_lr_schedulers")
+@patches("allennlp.training.learning_rate_schedulers.pytorch_lr_schedulers")
 def drop_verbose_from_reduce_on_plateau(module: Any) -> None:
     schedulers = module.torch.optim.lr_scheduler
     if "verbose" in inspect.signature(schedulers.ReduceLROnPlateau).parameters:
@@ -153,8 +110,8 @@ def drop_verbose_from_reduce_on_plateau(module: Any) -> None:
         self.lr_scheduler = schedulers.ReduceLROnPlateau(**known)
 
 
-@repairs("allennlp.training.gradient_descent_trainer")
-@repairs("allennlp.nn.parallel.ddp_accelerator")
+@patches("allennlp.training.gradient_descent_trainer")
+@patches("allennlp.nn.parallel.ddp_accelerator")
 def replace_deprecated_amp(module: Any) -> None:
     amp = getattr(module.torch, "amp", None)
     if amp is not None and hasattr(amp, "GradScaler"):
@@ -162,3 +119,48 @@ def replace_deprecated_amp(module: Any) -> None:
             autocast=lambda enabled: amp.autocast("cuda", enabled=enabled),
             GradScaler=functools.partial(amp.GradScaler, "cuda"),
         )
+
+
+@patches("allennlp.training.moving_average")
+def keep_averaging_after_recovery(module: Any) -> None:
+    """AllenNLP swaps the model's parameters for the checkpoint's copies, which never change."""
+
+    @wraps(module.MovingAverage, "load_state_dict")
+    def _(_stock: Any, self: Any, state: dict[str, Any]) -> None:
+        for name, shadow in self._shadows.items():
+            shadow.copy_(state["shadows"][name])
+
+
+@patches("allennlp.training.metrics.attachment_scores")
+def pool_attachment_scores_as_totals(module: Any) -> None:
+    """AllenNLP adds up tensors in the shape of each worker's batch, which aborts the workers."""
+
+    @wraps(module, "dist_reduce_sum")
+    def _(reduce_sum: Any, value: Any) -> Any:
+        return reduce_sum(value if isinstance(value, int) else value.sum())
+
+
+@patches("allennlp.common.params")
+def write_configs_whole(module: Any) -> None:
+    """`--recover` writes the config again, and a full disk would leave the run without one."""
+
+    @wraps(module.Params, "to_file")
+    def _(to_file: Any, self: Any, params_file: str, *args: Any, **kwargs: Any) -> None:
+        with tempfile.TemporaryDirectory(prefix=".", dir=Path(params_file).parent) as drafts:
+            draft = Path(drafts, "config.json")
+            to_file(self, draft, *args, **kwargs)
+            draft.replace(params_file)
+
+
+@patches("allennlp.data.vocabulary")
+def write_vocabularies_whole(module: Any) -> None:
+    """With whole files there is no need for the lock, which a read-only folder would refuse."""
+    module.FileLock = lambda *args, **kwargs: contextlib.nullcontext()
+
+    @wraps(module.Vocabulary, "save_to_files")
+    def _(save_to_files: Any, self: Any, directory: str) -> None:
+        Path(directory).mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=directory) as drafts:
+            save_to_files(self, drafts)
+            for draft in Path(drafts).iterdir():
+                draft.replace(Path(directory, draft.name))

@@ -1,16 +1,135 @@
 """The default trainer."""
 
-from typing import Any
+import functools
+import logging
+import random
+from pathlib import Path
+from typing import Any, Optional
 
+import numpy
 import torch
-from allennlp.training import GradientDescentTrainer, Trainer
+from allennlp.nn.parallel import TorchDdpAccelerator
+from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
+from allennlp.training.callbacks import ConfidenceChecksCallback
+
+from nested_structs.archives.layout import BEST_WEIGHTS
+from nested_structs.archives.weights import save
+from nested_structs.training import workers
+from nested_structs.training.progress import EpochReport
+
+logger = logging.getLogger(__name__)
 
 
 @Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
 class RobustTrainer(GradientDescentTrainer):
-    """AllenNLP's trainer, under its name `gradient_descent` and with its parameters."""
+    """AllenNLP's trainer, under its name `gradient_descent` and with its parameters.
+
+    A recovered run goes on as if it had not stopped, workers with uneven shares use all their
+    data, and `use_amp` means float32 on a CPU.
+    """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if kwargs.get("cuda_device") in (-1, torch.device("cpu")):
             kwargs["use_amp"] = False
         super().__init__(*args, **kwargs)
+        self._seeds = [random.getrandbits(32), numpy.random.randint(2**31), torch.initial_seed()]
+        self._extras = _Extras(self)
+        self._callbacks += [self._extras, EpochReport(self._serialization_dir)]
+
+    @classmethod
+    @functools.wraps(GradientDescentTrainer.from_partial_objects.__func__)
+    def from_partial_objects(cls, *args: Any, **kwargs: Any) -> Trainer:
+        if kwargs.get("distributed"):
+            kwargs["data_loader"] = workers.evened(kwargs["data_loader"])
+            # A batch may leave parameters out, as one with no candidate does.
+            kwargs["ddp_accelerator"] = kwargs.get("ddp_accelerator") or TorchDdpAccelerator(
+                cuda_device=kwargs["cuda_device"], find_unused_parameters=True
+            )
+        return super().from_partial_objects(*args, **kwargs)
+
+    def _train_epoch(self, epoch: int) -> dict[str, float]:
+        self._seed(epoch)
+        return super()._train_epoch(epoch)
+
+    def _seed(self, epoch: int) -> None:
+        """An epoch's random numbers depend on nothing that came before it."""
+        rank = torch.distributed.get_rank() if self._distributed else 0
+        seeders = (random.seed, numpy.random.seed, torch.manual_seed)
+        for seeder, seed in zip(seeders, self._seeds, strict=True):
+            seeder(int(numpy.random.SeedSequence([seed, rank, epoch]).generate_state(1)[0]))
+
+    def _validation_loss(self, epoch: int) -> tuple[float, Optional[float], int]:
+        """AllenNLP would stop every worker at the end of the shortest share."""
+        loader, wrapped = self._validation_data_loader, self._ddp_wrapped_model
+        if wrapped is None:
+            return super()._validation_loss(epoch)
+        if wrapped.is_sharded or not workers.pools_only_at_the_end(self.model):
+            self._validation_data_loader = workers.batches_of_every_worker(loader, self.cuda_device)
+        # DDP's wrapper waits for the other workers at each batch.
+        self._distributed, self._ddp_wrapped_model = False, wrapped if wrapped.is_sharded else None
+        try:
+            return super()._validation_loss(epoch)
+        finally:
+            self._distributed, self._ddp_wrapped_model = True, wrapped
+            self._validation_data_loader = loader
+
+    def _save_model_state(self, path: str) -> None:
+        save((self._ddp_wrapped_model or self.model).state_dict(), path)
+
+    def _maybe_restore_checkpoint(self) -> None:
+        super()._maybe_restore_checkpoint()
+        if not self._is_recovered:
+            return
+        logger.info("Going on after epoch %d.", self._start_after_epochs_completed)
+        if self._metric_tracker.should_stop_early():
+            self._num_epochs = self._start_after_epochs_completed
+        if not (self._ddp_wrapped_model and self._ddp_wrapped_model.is_sharded):
+            self._restore_best_weights()
+
+    @property
+    def _is_recovered(self) -> bool:
+        return bool(
+            self._start_after_epochs_completed or self._start_after_batches_in_epoch_completed
+        )
+
+    def _restore_best_weights(self) -> None:
+        """They are written after their checkpoint, so a kill may have come between the two."""
+        best = Path(self._serialization_dir, BEST_WEIGHTS)
+        if self._extras.checkpoint_is_best and self._primary:
+            self._finalize_model()
+            self._save_model_state(str(best))
+            if self._moving_average is not None:
+                self._moving_average.restore()
+        workers.from_every_worker(None)
+        self._best_model_filename = str(best) if best.exists() else None
+
+    def _try_train(self) -> tuple[dict[str, Any], int]:
+        # This check unhooks itself after the first batch, which a recovered run does not see.
+        for callback in self._callbacks:
+            if self._is_recovered and self._primary and type(callback) is ConfidenceChecksCallback:
+                callback._verification.destroy_hooks()
+        return super()._try_train()
+
+
+class _Extras(TrainerCallback):
+    """Carries what AllenNLP leaves out of a checkpoint."""
+
+    def __init__(self, trainer: RobustTrainer) -> None:
+        super().__init__(trainer._serialization_dir)
+        self.trainer = trainer
+        self.checkpoint_is_best = False
+
+    def state_dict(self) -> dict[str, Any]:
+        trainer = self.trainer
+        is_validated = (
+            trainer._should_validate_this_epoch and not trainer._batches_in_epoch_completed
+        )
+        return {
+            "is_best": is_validated and trainer._metric_tracker.is_best_so_far(),
+            "scaler": trainer._scaler and trainer._scaler.state_dict(),
+        }
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.checkpoint_is_best = state_dict["is_best"]
+        if self.trainer._scaler and state_dict["scaler"]:
+            self.trainer._scaler.load_state_dict(state_dict["scaler"])

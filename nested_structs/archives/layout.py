@@ -1,0 +1,115 @@
+"""What is in an archive: AllenNLP's files, a manifest, and a folder for each transformer."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from nested_structs.errors import InputError
+
+FORMAT_VERSION = 1
+CONFIG = "config.json"
+MANIFEST = "nested_structs.json"
+VOCABULARY = "vocabulary"
+WEIGHTS = "weights.th"
+BEST_WEIGHTS = "best.th"
+RUN_ARCHIVE = "model.tar.gz"
+
+READERS = ("dataset_reader", "validation_dataset_reader")
+BUILT_SECTIONS = (*READERS, "model")
+TRANSFORMER_KEYS = frozenset(
+    {"model_name", "transformer_model", "transformer_model_name", "bert_model"}
+)
+# They give a model its first weights, or cut its training data short.
+_TRAINING_KEYS = frozenset(
+    {
+        "initializer",
+        "max_instances",
+        "override_weights_file",
+        "override_weights_strip_prefix",
+        "pretrained_file",
+        "reinit_modules",
+    }
+)
+_TRANSFORMER_FOLDER = re.compile(r"transformers/\d+")
+
+Config = dict[str, Any]
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise InputError(f"it has no {path.name}, so it is not a model") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"its {path.name} is not plain JSON: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"its {path.name} is not a JSON object")
+    return content
+
+
+def read_config(folder: Path) -> Config:
+    config = read_json(folder / CONFIG)
+    for section in ("dataset_reader", "model"):
+        if isinstance(config.get(section), str):
+            config[section] = {"type": config[section]}
+        if not isinstance(config.get(section), dict):
+            raise InputError(f"its {CONFIG} has no `{section}`")
+    if config["model"].get("type") == "warm_start":
+        config["model"] = config["model"].get("model")
+    return config
+
+
+def read_transformers(folder: Path) -> dict[str, Path]:
+    """The folder of each transformer that the config names. AllenNLP's own archives have none."""
+    if not (folder / MANIFEST).exists():
+        return {}
+    manifest = read_json(folder / MANIFEST)
+    version, places = manifest.get("format_version"), manifest.get("transformers", {})
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"it has format version {version}, and this nested_structs reads version "
+            f"{FORMAT_VERSION}; upgrade nested_structs"
+        )
+    if not isinstance(places, dict) or not all(
+        _TRANSFORMER_FOLDER.fullmatch(str(place)) and (folder / place).is_dir()
+        for place in places.values()
+    ):
+        raise InputError(f"its {MANIFEST} lists a transformer that is not in the archive")
+    return {name: folder / place for name, place in places.items()}
+
+
+def settings(node: Any, path: str = "") -> Iterator[tuple[str, str, Any]]:
+    """The dotted path, the key and the value of everything in a config, at any depth."""
+    if isinstance(node, list):
+        for index, item in enumerate(node):
+            yield from settings(item, f"{path}{index}.")
+    elif isinstance(node, dict):
+        for key, value in node.items():
+            yield path + key, key, value
+            yield from settings(value, f"{path}{key}.")
+
+
+def built_sections(config: Config) -> Config:
+    """The readers and the model, without the settings that only training needs."""
+    return {name: _trained(config[name]) for name in BUILT_SECTIONS if config.get(name)}
+
+
+def _trained(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_trained(item) for item in node]
+    if isinstance(node, dict):
+        return {key: _trained(value) for key, value in node.items() if key not in _TRAINING_KEYS}
+    return node
+
+
+def with_local_transformers(node: Any, folders: Mapping[str, Path], key: str = "") -> Any:
+    """A copy of a config that names the folders in place of their transformers."""
+    if isinstance(node, list):
+        return [with_local_transformers(item, folders) for item in node]
+    if isinstance(node, dict):
+        return {k: with_local_transformers(value, folders, k) for k, value in node.items()}
+    if key in TRANSFORMER_KEYS and isinstance(node, str):
+        return str(folders.get(node, node))
+    return node

@@ -1,0 +1,108 @@
+"""From an archive to a model and its readers."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError, check_for_gpu
+from allennlp.common.meta import Meta
+from allennlp.common.params import parse_overrides, with_overrides
+from allennlp.data import DatasetReader, Vocabulary
+from allennlp.models import Archive, Model
+
+from nested_structs.archives import layout, safety
+from nested_structs.archives.unpacking import ModelName, unpacked
+from nested_structs.archives.weights import read_weights, set_weights, weights_in
+from nested_structs.compat.sandbox import Guard, building_saved_model
+from nested_structs.errors import InputError, Location
+
+
+def load_archive(
+    model: ModelName,
+    cuda_device: int = -1,
+    overrides: str | dict[str, Any] = "",
+    trust: bool = False,
+    weights_file: ModelName | None = None,
+) -> Archive:
+    """Loads an archive, a run folder or `builtin:NAME`, ready to predict.
+
+    Without `trust`, an archive that would run code or read anything outside itself is refused.
+    `overrides` are the caller's own, and may name anything.
+    """
+    trusted = safety.is_trusted(trust)
+    check_for_gpu(cuda_device)
+    changes = _parsed(overrides)
+    with unpacked(model, trusted) as folder:
+        config, transformers = layout.read_config(folder), layout.read_transformers(folder)
+        if not trusted:
+            safety.check_config(config, transformers)
+        weights_path = Path(weights_file or weights_in(folder))
+        weights = read_weights(weights_path, trusted)
+        config = _overridden({**config, **layout.built_sections(config)}, changes)
+        local = Params(layout.with_local_transformers(config, transformers))
+        own_names = [value for _, _, value in layout.settings(changes)]
+        with building_saved_model(_guard(trusted, [*transformers.values(), *own_names])):
+            reader, validation_reader = _build_readers(local, folder)
+            built = _build_model(local, folder)
+        set_weights(built, weights)
+        meta = _read_meta(folder)
+    built = built.cuda(cuda_device) if cuda_device >= 0 else built
+    return Archive(built.eval(), Params(config), reader, validation_reader, meta)
+
+
+def _parsed(overrides: str | dict[str, Any]) -> dict[str, Any]:
+    try:
+        return parse_overrides(overrides if isinstance(overrides, str) else json.dumps(overrides))
+    except RuntimeError as error:
+        raise InputError(str(error).strip(), Location("--overrides")) from None
+
+
+def _overridden(config: layout.Config, changes: dict[str, Any]) -> layout.Config:
+    try:
+        return with_overrides(config, changes)
+    except ValueError as error:
+        raise InputError(str(error), Location("--overrides")) from None
+
+
+def _guard(trusted: bool, allowed: Iterable[object]) -> Guard:
+    names = set(map(str, allowed))
+
+    def guard(name: str, kind: str) -> None:
+        if not trusted and name not in names:
+            raise safety.UntrustedArchive.because(f"its config names {kind} {name}")
+
+    return guard
+
+
+def _build_readers(config: Params, folder: Path) -> tuple[DatasetReader, DatasetReader]:
+    readers = [
+        DatasetReader.from_params(config[name], serialization_dir=str(folder))
+        for name in layout.READERS
+        if config.get(name)
+    ]
+    return readers[0], readers[-1]
+
+
+def _build_model(config: Params, folder: Path) -> Model:
+    settings = config.get("vocabulary", Params({}))
+    vocabulary_class, _ = Vocabulary.resolve_class_name(settings.get("type", "from_instances"))
+    if not (folder / layout.VOCABULARY).is_dir():
+        raise InputError(f"it has no {layout.VOCABULARY} folder")
+    vocab = vocabulary_class.from_files(
+        str(folder / layout.VOCABULARY), settings.get("padding_token"), settings.get("oov_token")
+    )
+    try:
+        model = Model.from_params(config["model"], vocab=vocab, serialization_dir=str(folder))
+    except (ConfigurationError, TypeError) as error:
+        raise InputError(f"its model cannot be built: {error}") from None
+    model.extend_embedder_vocab()
+    return model
+
+
+def _read_meta(folder: Path) -> Meta | None:
+    try:
+        return Meta.from_path(folder / "meta.json")
+    except (OSError, ValueError, TypeError):  # It holds only AllenNLP's version.
+        return None

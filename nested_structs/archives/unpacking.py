@@ -1,0 +1,110 @@
+"""From a user's name for a model to a folder of its files."""
+
+import gzip
+import re
+import shutil
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from allennlp.common.file_utils import cached_path
+
+from nested_structs.archives import layout
+from nested_structs.archives.safety import UntrustedArchive
+from nested_structs.errors import InputError, Location
+
+BUILTIN_FOLDER = Path(__file__).parent.parent / "builtin"
+MAX_BYTES = 8 << 30
+MAX_FILES = 10_000
+_CHUNK = 1 << 20
+
+ModelName = str | PathLike[str]
+
+
+def locate(model: ModelName) -> Path:
+    """The archive or folder for `builtin:NAME`, a URL, an archive or a run folder."""
+    name = str(model)
+    if name.startswith("builtin:"):
+        known = {
+            f"builtin:{path.name.removesuffix('.tar.gz')}": path
+            for path in sorted(BUILTIN_FOLDER.glob("*.tar.gz"))
+        }
+        if name not in known:
+            raise InputError(f"there is no such model; the built-in ones are {', '.join(known)}")
+        return known[name]
+    path = Path(cached_path(name) if re.match(r"\w+://", name) else name).expanduser()
+    if not path.exists():
+        raise InputError("there is no such file; give an archive, a run folder or builtin:NAME")
+    return path / layout.RUN_ARCHIVE if (path / layout.RUN_ARCHIVE).is_file() else path
+
+
+@contextmanager
+def unpacked(model: ModelName, trusted: bool) -> Iterator[Path]:
+    """A folder of the model's files. Mistakes within the block are told as the model's."""
+    try:
+        path = locate(model)
+        if path.is_dir():
+            if not trusted:
+                _refuse_links(path)
+            yield path
+            return
+        with tempfile.TemporaryDirectory(prefix="nested_structs-") as folder:
+            _extract(path, Path(folder), trusted)
+            yield Path(folder)
+    except InputError as error:
+        raise type(error)(error.message, error.location or Location(str(model))) from None
+
+
+def _refuse_links(folder: Path) -> None:
+    layout.read_config(folder)  # A folder that is no model is not worth searching.
+    if link := next((path for path in folder.rglob("*") if path.is_symlink()), None):
+        raise UntrustedArchive.because(f"{link.relative_to(folder)} is a link")
+
+
+class _ShortReads(gzip.GzipFile):
+    """tarfile reads a header of any length into memory."""
+
+    def read(self, size: Any = -1) -> bytes:
+        if not 0 <= size <= _CHUNK:
+            raise tarfile.ReadError("a header is too long")
+        return super().read(size)
+
+
+def _extract(archive: Path, folder: Path, trusted: bool) -> None:
+    try:
+        with _ShortReads(archive) as stream, tarfile.TarFile(fileobj=stream) as tar:
+            size = 0
+            for count, member in enumerate(tar, 1):
+                size += member.size
+                if not trusted and (size > MAX_BYTES or count > MAX_FILES):
+                    raise UntrustedArchive.because(
+                        f"it unpacks to more than the limit of {MAX_BYTES >> 30} GiB "
+                        f"or {MAX_FILES:,} files"
+                    )
+                _extract_member(tar, member, folder)
+            if len(stream.read(_CHUNK)) == _CHUNK:  # Reading to the end checks gzip's checksum.
+                raise tarfile.ReadError("there is data after its end")
+    except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError) as error:
+        raise InputError(
+            f"the archive is truncated, damaged or not a .tar.gz file ({error}); fetch it again"
+        ) from None
+
+
+def _extract_member(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
+    name = PurePosixPath(member.name)
+    if name.is_absolute() or ".." in name.parts or re.search(r"[\\:]", member.name):
+        raise InputError(f"its member {member.name!r} would be written outside the archive")
+    if member.isdir():
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        return
+    content = tar.extractfile(member) if member.isreg() else None
+    if content is None:
+        raise InputError(f"its member {member.name!r} is a link or device, not a regular file")
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    with (folder / name).open("wb") as file:
+        shutil.copyfileobj(content, file, _CHUNK // 2)

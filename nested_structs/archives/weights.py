@@ -1,0 +1,95 @@
+"""Reads weights without running the code that a pickle may hold, and writes them whole."""
+
+import os
+import pickle
+import re
+from os import PathLike
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+
+from nested_structs.archives import layout
+from nested_structs.archives.safety import UntrustedArchive
+from nested_structs.errors import InputError
+from nested_structs.files import atomic_write
+
+Weights = dict[str, torch.Tensor]
+
+# torch has had `weights_only` since 1.13, but there was a way round it until 2.6.
+TORCH_LOADS_SAFELY = torch.__version__ >= "2.6"
+_TENSOR_PARTS = re.compile(
+    r"collections\.OrderedDict|torch\.[A-Za-z0-9]+Storage"
+    r"|torch\._utils\._rebuild_(tensor_v2|parameter)"
+)
+# Constant buffers, which only some versions of transformers save.
+_DERIVED = re.compile(r"\.(position_ids|attn\.(masked_)?bias)$")
+
+
+def weights_in(folder: Path) -> Path:
+    for name in (layout.WEIGHTS, layout.BEST_WEIGHTS):
+        if (folder / name).is_file():
+            return folder / name
+    raise InputError(f"it has neither {layout.WEIGHTS} nor {layout.BEST_WEIGHTS}")
+
+
+def read_weights(path: Path, trusted: bool) -> Weights:
+    try:
+        weights = unpickle(path) if trusted else _read_tensors_only(path)
+    except pickle.UnpicklingError:
+        raise UntrustedArchive.because(f"{path.name} is a pickle of more than tensors") from None
+    except (RuntimeError, EOFError):
+        raise InputError(f"{path.name} is truncated or damaged") from None
+    if not isinstance(weights, dict):
+        raise InputError(f"{path.name} holds no named weights")
+    return weights
+
+
+def unpickle(path: str | PathLike[str], **options: Any) -> Any:
+    """Anything that torch saved. It may run code."""
+    if torch.__version__ >= "1.13":
+        options["weights_only"] = False
+    return torch.load(path, map_location="cpu", **options)
+
+
+class _TensorUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if not _TENSOR_PARTS.fullmatch(f"{module}.{name}"):
+            raise pickle.UnpicklingError(f"{module}.{name}")
+        return super().find_class(module, name)
+
+
+def _read_tensors_only(path: Path) -> Any:
+    with path.open("rb") as file:
+        if file.read(4) != b"PK\x03\x04":
+            raise pickle.UnpicklingError("a bare pickle, as torch wrote them before 1.6")
+    if "constants.pkl" in torch._C.PyTorchFileReader(str(path)).get_all_records():
+        raise pickle.UnpicklingError("a TorchScript program")
+    if TORCH_LOADS_SAFELY:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    restricted = SimpleNamespace(__name__="pickle", Unpickler=_TensorUnpickler)
+    return unpickle(path, pickle_module=restricted)
+
+
+def set_weights(model: torch.nn.Module, weights: Weights) -> None:
+    """Weights of any precision become the model's, at the model's precision."""
+    try:
+        missing, unexpected = model.load_state_dict(weights, strict=False)
+    except RuntimeError as error:
+        raise InputError(f"its weights do not fit its config: {error}") from None
+    for problem, names in (("are missing", missing), ("are left over", unexpected)):
+        if names := [name for name in names if not _DERIVED.search(name)]:
+            shown = ", ".join(names[:3])
+            raise InputError(f"its weights do not fit its config: these {problem}: {shown}")
+
+
+def save(state: Any, path: str | PathLike[str]) -> None:
+    """As `torch.save`, but a kill or a full disk leaves the earlier file as it was."""
+    with atomic_write(path, binary=True) as file:
+        try:
+            torch.save(state, file)
+        except RuntimeError as error:  # torch fails again as it closes the file.
+            raise (error.__context__ or error) from None
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,147 @@
+"""From a run folder to an archive."""
+
+import gzip
+import json
+import logging
+import os
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from nested_structs import __version__
+from nested_structs.archives import layout, safety
+from nested_structs.archives.unpacking import ModelName, unpacked
+from nested_structs.archives.weights import read_weights, save
+from nested_structs.errors import InputError
+from nested_structs.files import atomic_write
+
+logger = logging.getLogger(__name__)
+
+_TOKENIZER_FILES = ("added_tokens.json", "special_tokens_map.json", "tokenizer.json")
+_TOKENIZER_CONFIG = "tokenizer_config.json"
+
+
+def archive_model(
+    serialization_dir: str | PathLike[str],
+    weights: str = layout.BEST_WEIGHTS,
+    archive_path: str | PathLike[str] | None = None,
+    include_in_archive: list[str] | None = None,
+) -> str:
+    """Writes a run's archive and returns its path. It stands in for AllenNLP's `archive_model`."""
+    run = Path(serialization_dir)
+    target = Path(archive_path or run)
+    target = target / layout.RUN_ARCHIVE if target.is_dir() else target
+    if not (run / weights).is_file():
+        raise InputError(f"{run / weights} does not exist, so there is no model to archive")
+    members = {layout.WEIGHTS: run / weights}
+    for pattern in (layout.VOCABULARY, "meta.json", *(include_in_archive or ())):
+        for path in run.glob(pattern):
+            members.update(_files(path, run))
+    with tempfile.TemporaryDirectory() as scratch:
+        _describe(layout.read_config(run), Path(scratch))
+        _pack({**members, **_files(Path(scratch), Path(scratch))}, target, compression=1)
+    return str(target)
+
+
+def repack(model: ModelName, archive_path: str | PathLike[str], float16: bool = True) -> None:
+    """Copies an archive as small as it will go. Weights in float16 load as float32 again."""
+    with unpacked(model, trusted=False) as folder, tempfile.TemporaryDirectory() as scratch:
+        if not (folder / layout.WEIGHTS).is_file():
+            raise InputError("the run has no archive yet; finish it with --recover")
+        members = _files(folder, folder)
+        if float16:
+            weights = read_weights(members[layout.WEIGHTS], trusted=False)
+            members[layout.WEIGHTS] = Path(scratch, layout.WEIGHTS)
+            save({name: _halved(value) for name, value in weights.items()}, members[layout.WEIGHTS])
+        _pack(members, Path(archive_path), compression=9)
+
+
+def _halved(value: Any) -> Any:
+    if not (torch.is_tensor(value) and value.is_floating_point()):
+        return value
+    half = value.half()
+    return half if torch.equal(half.isfinite(), value.isfinite()) else value
+
+
+def _files(path: Path, root: Path) -> dict[str, Path]:
+    paths = sorted(path.rglob("*")) if path.is_dir() else [path]
+    files = {each.relative_to(root).as_posix(): each for each in paths if each.is_file()}
+    return {name: each for name, each in files.items() if "/." not in name}
+
+
+def _describe(config: layout.Config, folder: Path) -> None:
+    """Writes the config, the manifest, and the files of the transformers that the config names."""
+    found = list(layout.settings(layout.built_sections(config)))
+    names = {v for _, key, v in found if key in layout.TRANSFORMER_KEYS and isinstance(v, str)}
+    # Such a transformer is more than its files, so the archive goes on naming its source.
+    if any(key in ("trust_remote_code", "revision", "subfolder") and v for _, key, v in found):
+        names = set()
+    places = {}
+    for name in sorted(names):
+        try:
+            _copy_transformer(name, folder / f"transformers/{len(places)}")
+            places[name] = f"transformers/{len(places)}"
+        except (OSError, ValueError) as error:
+            logger.warning("The transformer %s could not be put in the archive: %s", name, error)
+    manifest = {
+        "format_version": layout.FORMAT_VERSION,
+        "written_by": f"nested_structs {__version__}",
+        "transformers": places,
+    }
+    (folder / layout.MANIFEST).write_text(json.dumps(manifest, indent=2))
+    (folder / layout.CONFIG).write_text(json.dumps(config, indent=2))
+    try:
+        safety.check_config(config, layout.read_transformers(folder))
+    except safety.UntrustedArchive as error:
+        logger.warning("The archive will need --trust-archive: %s", error.message.splitlines()[0])
+
+
+def _copy_transformer(name: str, target: Path) -> None:
+    """Copies the original files where it can: old versions cannot read what new ones save."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    target.mkdir(parents=True, exist_ok=True)
+    if Path(name).is_dir() or hasattr(transformers.utils, "cached_file"):
+        source = _source_folder(name)
+        own_files = tokenizer.vocab_files_names.values()
+        for file in ("config.json", _TOKENIZER_CONFIG, *_TOKENIZER_FILES, *own_files):
+            if (source / file).is_file():
+                shutil.copyfile(source / file, target / file)
+    else:
+        transformers.AutoConfig.from_pretrained(name).save_pretrained(target)
+        tokenizer.save_pretrained(target)
+    if (target / _TOKENIZER_CONFIG).exists():
+        content = layout.read_json(target / _TOKENIZER_CONFIG)
+        # These are paths on the machine that saved the tokenizer.
+        kept = {
+            key: value for key, value in content.items() if not key.endswith(("_file", "_path"))
+        }
+        (target / _TOKENIZER_CONFIG).write_text(json.dumps(kept, indent=2))
+
+
+def _source_folder(name: str) -> Path:
+    if Path(name).is_dir():
+        return Path(name)
+    return Path(str(transformers.utils.cached_file(name, "config.json"))).parent
+
+
+def _pack(members: Mapping[str, Path], target: Path, compression: int) -> None:
+    """The same files always give the same bytes, with no owner's name and no date."""
+    with atomic_write(target, binary=True) as file:
+        with (
+            gzip.GzipFile("", "wb", compression, file, mtime=0) as stream,
+            tarfile.TarFile(fileobj=stream, mode="w") as tar,
+        ):
+            for name, path in sorted(members.items()):
+                member = tarfile.TarInfo(name)
+                member.size = path.stat().st_size
+                with path.open("rb") as content:
+                    tar.addfile(member, content)
+        file.flush()
+        os.fsync(file.fileno())

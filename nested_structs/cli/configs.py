@@ -1,0 +1,38 @@
+"""`nested-structs configs`: copies the shipped training configs."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from nested_structs.errors import InputError, Location
+
+_PACKAGE = Path(__file__).parent.parent
+# Inside the package once it is installed, and beside it in a checkout.
+_PLACES = (_PACKAGE / "training_config", _PACKAGE.parent / "training_config")
+
+
+def add_parser(subparsers: argparse._SubParsersAction) -> None:
+    summary = "copy the shipped training configs to a folder"
+    parser = subparsers.add_parser("configs", help=summary, description=summary.capitalize() + ".")
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("training_config"),
+        help="where to put them (default: training_config)",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    source = next(place for place in _PLACES if place.is_dir())
+    copies = {args.folder / path.relative_to(source): path for path in source.rglob("*sonnet")}
+    for copy, original in copies.items():
+        if copy.exists() and copy.read_bytes() != original.read_bytes():
+            message = "differs from the shipped config; move it, or name another folder"
+            raise InputError(message, Location(str(copy)))
+    for copy, original in copies.items():
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, copy)
+    print("\n".join(sorted(str(copy) for copy in copies if copy.suffix == ".jsonnet")))

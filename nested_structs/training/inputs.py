@@ -1,0 +1,76 @@
+"""Finds what a config lacks before anything is downloaded or built."""
+
+import glob
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from nested_structs.archives.layout import TRANSFORMER_KEYS, Config, settings
+from nested_structs.corpora import how_to_prepare
+from nested_structs.errors import InputError, Location
+from nested_structs.formats import read_documents
+
+_DATA_KEYS = ("train_data_path", "validation_data_path", "test_data_path")
+_OUR_READERS = "nested_"
+# AllenNLP's ways to name a file within an archive: "(ARCHIVE)#FILE" and "ARCHIVE!FILE".
+_IN_ARCHIVE = re.compile(r"\((.*)\)#.*|([^!]*)!.*")
+
+
+def check_inputs(config: Config, name: str) -> None:
+    """Raises one error that lists every missing input."""
+    problems = [*_missing_data(config), *_missing_files(config), *_missing_pos(config)]
+    if problems:
+        listed = "".join(f"\n- {problem}" for problem in problems)
+        raise InputError(f"training cannot start:{listed}", Location(name))
+
+
+def _is_missing(path: Any) -> bool:
+    if not isinstance(path, str) or "://" in path or path == "-" or Path(path).exists():
+        return False
+    if within := _IN_ARCHIVE.fullmatch(path):
+        return _is_missing(within[1] or within[2])
+    return not glob.glob(str(Path(path).expanduser()), recursive=True)  # noqa: PTH207
+
+
+def _missing_data(config: Config) -> Iterator[str]:
+    reader = config.get("dataset_reader")
+    is_ours = isinstance(reader, dict) and str(reader.get("type")).startswith(_OUR_READERS)
+    by_mend: dict[str, list[str]] = {}
+    for key in _DATA_KEYS:
+        path = config.get(key)
+        if isinstance(path, str) and _is_missing(path):
+            mend = how_to_prepare(path)
+            if mend or is_ours:  # To another reader, a data path may be a name of any kind.
+                by_mend.setdefault(mend or f"Check `{key}`.", []).append(path)
+    for mend, paths in by_mend.items():
+        yield f"There is no {' or '.join(paths)}. {mend}"
+
+
+def _missing_files(config: Config) -> Iterator[str]:
+    for path, key, value in settings({"model": config.get("model")}):
+        if key == "pretrained_file" and value and _is_missing(value):
+            yield (
+                f"There is no vectors file {value}. Put it there, or set `{path}` to another "
+                "file, to a URL, or to null for random vectors."
+            )
+        elif key in TRANSFORMER_KEYS and str(value).startswith(("/", ".")) and _is_missing(value):
+            yield f"There is no transformer folder {value}. Check `{path}`."
+
+
+def _missing_pos(config: Config) -> Iterator[str]:
+    reader, path = config.get("dataset_reader"), config.get("train_data_path")
+    if not isinstance(reader, dict) or not reader.get("use_pos") or reader.get("pos_model"):
+        return
+    if not isinstance(path, str) or path == "-" or _is_missing(path):
+        return
+    with closing(read_documents(path, reader.get("format"))) as documents:  # type: ignore[type-var]
+        first = next((document for document in documents if document.tokens), None)
+    if first is not None and first.pos is None:
+        yield (
+            f'The model uses parts of speech, and {first.location or path} has no "pos". Add them '
+            "to the data; or have a spaCy pipeline tag it, with --overrides "
+            '\'{"dataset_reader.pos_model": "en_core_web_sm"}\'; or train without them, with '
+            "`features+: { pos: null }` in the config."
+        )

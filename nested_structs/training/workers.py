@@ -1,0 +1,75 @@
+"""Keeps distributed workers in step when their shares of the data differ in size."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+import torch
+from allennlp.common.util import is_distributed
+from allennlp.data import DataLoader, TensorDict
+from allennlp.nn.util import move_to_device
+from allennlp.training.metrics import Metric
+
+from nested_structs.errors import InputError
+from nested_structs.metrics.counts import PooledCounts
+
+T = TypeVar("T")
+
+
+def from_every_worker(value: T) -> list[T]:
+    """Each worker's value, in the order of their ranks. It waits for them all."""
+    if not is_distributed():
+        return [value]
+    values = [value] * torch.distributed.get_world_size()
+    torch.distributed.all_gather_object(values, value)
+    return values
+
+
+class EvenLoader:
+    """A worker's data loader, which repeats batches until it has as many as any other worker's.
+
+    Otherwise the longer shares would lose their ends, and the workers' learning rates, which
+    depend on the number of batches, would differ.
+    """
+
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+        lengths = from_every_worker(len(loader))
+        if not all(lengths):
+            raise InputError(f"there are too few training sentences for {len(lengths)} workers")
+        self._length = max(lengths)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[TensorDict]:
+        if len(self._loader) == self._length:
+            return iter(self._loader)
+        return islice(chain.from_iterable([self._loader] * self._length), self._length)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+
+def evened(loader: DataLoader) -> Any:
+    try:
+        return EvenLoader(loader)
+    except TypeError:  # A lazy loader has no length.
+        return loader
+
+
+def pools_only_at_the_end(model: torch.nn.Module) -> bool:
+    """Whether workers may validate apart. AllenNLP's metrics wait for all workers at each batch."""
+    attributes = [value for module in model.modules() for value in vars(module).values()]
+    attributes += [item for each in attributes if isinstance(each, dict) for item in each.values()]
+    attributes += [item for each in attributes if isinstance(each, list) for item in each]
+    metrics = [value for value in attributes if isinstance(value, Metric)]
+    return bool(metrics) and all(isinstance(metric, PooledCounts) for metric in metrics)
+
+
+def batches_of_every_worker(loader: DataLoader, device: torch.device) -> Iterator[TensorDict]:
+    """The same batches in the same order on every worker: those of all their shares."""
+    loader.set_target_device(torch.device("cpu"))
+    own = iter(loader)
+    while batches := [batch for batch in from_every_worker(next(own, None)) if batch is not None]:
+        yield from (move_to_device(batch, device) for batch in batches)
