@@ -5,7 +5,7 @@
   transformer:: 'sentence-transformers/all-MiniLM-L6-v2',
   transformer_learning_rate:: 2e-4,
   model+: {
-    // Without dropout on the attention weights, torch uses its fused attention kernel.
+    // On a CPU, drawing a dropout mask for the attention weights is slow.
     transformer+: { transformer_kwargs: { attention_probs_dropout_prob: 0 } },
     encoder+: { num_layers: 1 },
     dropout: 0.3,

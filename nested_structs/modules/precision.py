@@ -1,22 +1,28 @@
 """Mixed precision on the CPUs that gain from it."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import torch
 
 
 @cache
 def _cpu_has_bfloat16() -> bool:
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return torch.__version__ >= "2.5" and torch.cpu._is_avx512_bf16_supported()
 
 
-def fast_matmuls(device: torch.device, enabled: bool = True) -> AbstractContextManager[Any]:
+@contextmanager
+def fast_matmuls(device: torch.device, enabled: bool = True) -> Iterator[None]:
     """Autocasts to bfloat16 on a CPU that has instructions for it, and does nothing elsewhere.
 
     Other CPUs emulate bfloat16 slowly, and on CUDA the trainer's `use_amp` decides.
     """
-    if enabled and device.type == "cpu" and _cpu_has_bfloat16():
-        return torch.autocast("cpu", dtype=torch.bfloat16)
-    return nullcontext()
+    if not (enabled and device.type == "cpu" and _cpu_has_bfloat16()):
+        yield
+        return
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    # In bfloat16, the CPU's fused attention has a far slower backward pass than the plain one.
+    with torch.autocast("cpu", dtype=torch.bfloat16), sdpa_kernel(SDPBackend.MATH):
+        yield
