@@ -58,7 +58,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from nested_structs.corpora.preparation import add_pos, run_recipe, write_split
+    from nested_structs.corpora.preparation import add_pos, run_recipe, write_notices, write_split
 
     _check(args)
     tagger = load_tagger(args.pos_model) if args.pos_model else None
@@ -72,6 +72,7 @@ def run(args: argparse.Namespace) -> None:
         path = folder / f"{name}.jsonl"
         write_split(documents, path)
         print(f"{path}: {_size(documents)}")
+    write_notices(splits, folder / "notices.txt")
 
 
 def _check(args: argparse.Namespace) -> None:

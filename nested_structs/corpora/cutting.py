@@ -45,4 +45,5 @@ def joined(parts: Sequence[Document]) -> Document:
             mentions.append(Mention([(shift + first, shift + last)], span.type))
         shift += len(part.text or "") + 1
     text = " ".join(part.text or "" for part in parts)
-    return set_character_mentions(text_document(text, doc_id=parts[0].doc_id), mentions)
+    whole = set_character_mentions(text_document(text, doc_id=parts[0].doc_id), mentions)
+    return replace(whole, notices=[])  # They are the parts' own, found again.

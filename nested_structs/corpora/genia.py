@@ -10,9 +10,8 @@ from pathlib import Path
 
 from nested_structs.corpora.cutting import joined
 from nested_structs.corpora.download import Source
-from nested_structs.corpora.recipe import Request, Splits
+from nested_structs.corpora.recipe import Request, Splits, read_file
 from nested_structs.errors import InputError, Location
-from nested_structs.formats import read_documents
 from nested_structs.structures import Document
 
 SOURCE = Source(
@@ -27,7 +26,8 @@ SENTENCES = {"train": 15_023, "dev": 1_669, "test": 1_854}
 
 def prepare(request: Request) -> Splits:
     xml = _find_xml(request.source or SOURCE.fetch(ARCHIVE, CHECKSUM, request.scratch), request)
-    sentences = list(read_documents(xml, "genia_raw" if request.raw_text else "genia"))
+    name = XML if xml.parent == request.scratch else None
+    sentences = list(read_file(xml, "genia-raw" if request.raw_text else "genia", name))
     if len(sentences) != sum(SENTENCES.values()):
         raise InputError(
             f"GENIA 3.02 has {sum(SENTENCES.values()):,} sentences, and this has "

@@ -13,10 +13,10 @@ from nested_structs.corpora.recipe import (
     choose_listed,
     document_name,
     list_file,
+    read_file,
     read_lists,
 )
 from nested_structs.errors import InputError, Location
-from nested_structs.formats import read_documents
 from nested_structs.structures import Document
 
 BOOKS = Source(
@@ -81,9 +81,12 @@ def _find_books(folder: Path) -> dict[str, Path]:
 
 
 def _read(path: Path) -> Iterator[Document]:
-    for document in read_documents(path):
-        document = replace(document, doc_id=document_name(path.name))
-        yield from sentences(document, _lines(document)) if path.suffix == ".ann" else [document]
+    if path.suffix == ".tsv":
+        for sentence in read_file(path, "conll"):
+            yield replace(sentence, doc_id=path.stem)
+    else:
+        for book in read_file(path, "brat"):
+            yield from sentences(book, _lines(book))
 
 
 def _lines(book: Document) -> Iterator[tuple[int, int]]:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from nested_structs.corpora.download import Source, on_github
-from nested_structs.corpora.recipe import Request, Splits
+from nested_structs.corpora.recipe import Request, Splits, read_file
 from nested_structs.errors import InputError, Location
-from nested_structs.formats import read_documents
 from nested_structs.structures import Document
 from nested_structs.structures.brackets import write_brackets
 
@@ -32,11 +31,14 @@ def prepare(request: Request) -> Splits:
         paths = {s: SOURCE.fetch(FILES[s], CHECKSUMS[s], request.scratch) for s in FILES}
     else:
         paths = _find_files(request.source)
-    return {split: list(map(_record, read_documents(path))) for split, path in paths.items()}
+    return {split: _read(path) for split, path in paths.items()}
 
 
-def _record(sentence: Document) -> Document:
-    return replace(sentence, script="slp1", extra={"parse": write_brackets(sentence)})
+def _read(path: Path) -> list[Document]:
+    return [
+        replace(sentence, script="slp1", extra={"parse": write_brackets(sentence)})
+        for sentence in read_file(path, "necti-csv" if path.suffix == ".csv" else "brackets")
+    ]
 
 
 def _find_files(source: Path) -> dict[str, Path]:

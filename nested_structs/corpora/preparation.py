@@ -1,23 +1,31 @@
 """Run a corpus's recipe, tag its sentences, and write its files."""
 
 import json
+import logging
 import tempfile
+from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from nested_structs.corpora import genia, litbank, necti
+from nested_structs.corpora import ace, genia, kbp, litbank, necti
 from nested_structs.corpora.recipe import Request, Splits
 from nested_structs.files import atomic_write
 from nested_structs.formats.jsonl import to_record
 from nested_structs.structures import Document
 from nested_structs.text.pos import Tagger
 
+logger = logging.getLogger(__name__)
+
 RECIPES = {
     "genia": genia.prepare,
     "necti": necti.prepare,
     "litbank": litbank.prepare,
+    "ace04": partial(ace.prepare, "ace2004"),
+    "ace05": partial(ace.prepare, "ace2005"),
+    "kbp17": kbp.prepare,
 }
 
 
@@ -40,6 +48,19 @@ def write_split(documents: list[Document], path: Path) -> None:
     with atomic_write(path) as file:
         for document in documents:
             file.write(json.dumps(_record(document), ensure_ascii=False) + "\n")
+
+
+def write_notices(splits: Splits, path: Path) -> None:
+    """Lists what reading found or mended, which the prepared files no longer show."""
+    notices = [notice for split in splits.values() for each in split for notice in each.notices]
+    if not notices:
+        path.unlink(missing_ok=True)
+        return
+    with atomic_write(path) as file:
+        file.writelines(f"{each.location}: {each.kind}: {each.message}\n" for each in notices)
+    kinds = Counter(notice.kind for notice in notices)
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    logger.warning(f"Found in the corpus: {counts}. {path} gives the place of each.")
 
 
 def _record(document: Document) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """What a recipe is asked for and gives back, and the split lists that several recipes use."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import open_text
+from nested_structs.formats import Source, known_formats
 from nested_structs.structures import Document
 
 logger = logging.getLogger(__name__)
@@ -28,6 +29,16 @@ class Request:
     source: Path | None = None
     lists: Path | None = None
     raw_text: bool = False
+
+
+def read_file(path: Path, format: str, name: str | None = None) -> Iterator[Document]:
+    """A file's documents, with no summary of their notices. `name` stands for it in messages."""
+    with open_text(path) as file:
+        file.name = name or file.name
+        for record in known_formats()[format].read(Source(file, path)):
+            if isinstance(record, InputError):
+                raise record
+            yield record
 
 
 def document_name(path: str) -> str:

@@ -99,7 +99,7 @@ register_format(
 )
 register_format(
     Format(
-        name="genia_raw",
+        name="genia-raw",
         description="GENIA XML, with our tokenizer",
         read=partial(_read, raw_text=True),
     )
