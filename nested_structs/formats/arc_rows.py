@@ -2,7 +2,8 @@
 
 `Comp3` marks each component of a compound of three, and `CompNo` a plain word. The last row is the
 Global token. Where the rows' arcs are not those of the compounds' trees, the trees are repaired,
-with a notice, and the document is a `RepairedDocument`.
+with a notice, and `extra["arcs"]` keeps the file's `[head, label]` for each token, with heads
+counted from 0 as in `structures.arcs`.
 """
 
 import re
@@ -32,16 +33,6 @@ MARK = re.compile(r"Comp(?:No|([0-9]{1,6}))", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _FIXED_LABELS = {label.lower(): label for label in (COMPOUND_ROOT, NO_RELATION, GLOBAL_ROOT)}
-
-
-@dataclass
-class RepairedDocument(Document):
-    """A document that also keeps its file's own arcs, so that they can be scored unrepaired.
-
-    No format writes them: passed through a prediction, they would stand for the model's arcs.
-    """
-
-    arcs: list[Arc] = field(default_factory=list)
 
 
 class Row(NamedTuple):
@@ -130,7 +121,8 @@ def compound_document(rows: Sequence[Row], location: Location) -> Document:
         rows = rows[:-1]
     document = Document([row.form for row in rows], compounds=_extents(rows), location=location)
     document.text, document.offsets = hyphenated(document)
-    return _with_trees(document, rows)
+    _set_trees(document, rows)
+    return document
 
 
 def hyphenated(document: Document) -> tuple[str, list[tuple[int, int]]]:
@@ -165,7 +157,7 @@ def _extents(rows: Sequence[Row]) -> list[Compound]:
     return compounds
 
 
-def _with_trees(document: Document, rows: Sequence[Row]) -> Document:
+def _set_trees(document: Document, rows: Sequence[Row]) -> None:
     arcs = [_arc(row, len(rows)) for row in rows]
     compounds = document.compounds or []
     for index, compound in enumerate(compounds):
@@ -177,8 +169,7 @@ def _with_trees(document: Document, rows: Sequence[Row]) -> Document:
     if odd := [row for row, arc, sound in pairs if arc != sound and row.head != EMPTY]:
         message = f"the arc of {odd[0].form!r} fits no tree of the compounds, and is repaired"
         document.notices.append(Notice("not a tree", message, odd[0].location))
-        return RepairedDocument(**vars(document), arcs=arcs)
-    return document
+        document.extra["arcs"] = [list(arc) for arc in arcs]
 
 
 def _arc(row: Row, global_token: int) -> Arc:
