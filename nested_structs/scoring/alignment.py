@@ -72,7 +72,10 @@ def _pair(gold: Document, predicted: Document) -> Pair:
 
 
 def _check_components(gold: Document, predicted: Document) -> None:
-    sides = (gold.tokens, components(gold), predicted.tokens, components(predicted))
+    def spellings(document: Document) -> list[str]:
+        return [word.replace("M", "m") for word in components(document)]  # Anusvara stands for m.
+
+    sides = (gold.tokens, spellings(gold), predicted.tokens, spellings(predicted))
     for index, (word, spelling, other_word, other_spelling) in enumerate(zip_longest(*sides)):
         unknown = UNKNOWN_FORM in (word, other_word) and None not in (word, other_word)
         if word != other_word and spelling != other_spelling and not unknown:

@@ -16,7 +16,9 @@ def count(pair: Pair) -> Counter[str]:
     arcs = paper_arcs(pair.predicted)
     counts = count_spans(pair.gold.compounds or (), pair.predicted.compounds or ())
     counts.update(count_arcs(paper_arcs(pair.gold), arcs))
-    counts["located"] = sum(_is_located(compound, arcs) for compound in pair.gold.compounds or ())
+    counts["located"] = len(
+        _global_spans(arcs) & {(c.start, c.end) for c in pair.gold.compounds or ()}
+    )
     return counts
 
 
@@ -43,12 +45,20 @@ def _words(document: Document, compound: Compound) -> tuple[str, ...]:
     return tuple(components(document)[compound.start : compound.end])
 
 
-def _is_located(compound: Compound, arcs: Sequence[Arc]) -> bool:
-    """Whether the arcs join just the compound's tokens under one root, with whatever labels."""
-    inside = range(compound.start, compound.end)
-    attached = [token for token, arc in enumerate(arcs) if arc.head in inside]
-    roots = [token for token in inside if arcs[token].label == COMPOUND_ROOT]
-    return len(roots) == 1 and attached == [token for token in inside if token != roots[0]]
+def _global_spans(arcs: Sequence[Arc]) -> set[tuple[int, int]]:
+    """Each unbroken run of tokens that is all that hangs from one compound's root."""
+    dependents = defaultdict(list)
+    for token, arc in enumerate(arcs):
+        if arc.label != COMPOUND_ROOT:
+            dependents[arc.head].append(token)
+    spans = set()
+    for root in (token for token, arc in enumerate(arcs) if arc.label == COMPOUND_ROOT):
+        members = [root]
+        for member in members:  # The list grows as it is walked.
+            members += dependents[member]
+        if max(members) - min(members) + 1 == len(members):
+            spans.add((min(members), max(members) + 1))
+    return spans
 
 
 def _grouped(
@@ -58,6 +68,7 @@ def _grouped(
     groups: dict[Group, Counter[str]] = defaultdict(Counter)
     for gold, predicted, _ in pairs:
         gold_arcs, arcs = paper_arcs(gold), paper_arcs(predicted)
+        located = _global_spans(arcs)
         expected = [(key(gold, compound), compound) for compound in gold.compounds or ()]
         found = [(key(gold, compound), compound) for compound in predicted.compounds or ()]
         for name in {name for name, _ in expected + found}:
@@ -66,7 +77,7 @@ def _grouped(
         for name, compound in expected:
             tokens = slice(compound.start, compound.end)
             groups[name].update(count_arcs(gold_arcs[tokens], arcs[tokens]))
-            groups[name]["located"] += _is_located(compound, arcs)
+            groups[name]["located"] += (compound.start, compound.end) in located
     return {str(name): _row(groups[name]) for name in order or sorted(groups)}
 
 

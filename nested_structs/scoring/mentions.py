@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from nested_structs.structures.document import Document, Span
 
@@ -29,9 +30,9 @@ class Mention:
     def end(self) -> int:
         return self.pieces[-1][1]
 
-    @property
-    def tokens(self) -> set[int]:
-        return {token for start, end in self.pieces for token in range(start, end)}
+    @cached_property
+    def tokens(self) -> frozenset[int]:
+        return frozenset(token for start, end in self.pieces for token in range(start, end))
 
 
 def entity_mentions(document: Document) -> list[Mention]:

@@ -49,19 +49,19 @@ def _size(group: Report) -> int:
     return group["compounds" if "compounds" in group else "gold"]
 
 
-def _largest(groups: Report) -> list[str]:
+def _commonest(groups: Report) -> list[str]:
     kept = sorted(groups, key=lambda name: -_size(groups[name]))[:MOST_GROUPS]
     return [name for name in groups if name in kept]
 
 
 def _title(axes: "Axes", title: str, shown: int = 0, total: int = 0) -> None:
-    part = f" (the {shown} largest of {total})" if shown < total else ""
+    part = f" (the {shown} commonest of {total})" if shown < total else ""
     axes.set_title(title + part, loc="left", fontweight="bold")
     axes.spines[["top", "right"]].set_visible(False)
 
 
 def _scores(axes: "Axes", title: str, groups: Report) -> None:
-    names = _largest(groups)
+    names = _commonest(groups)
     series = [key for key in SERIES if key in groups[names[0]]]
     for number, (key, colour) in enumerate(zip(series, COLOURS, strict=True)):
         positions = [index + (number - 1) * 0.27 for index in range(len(names))]
@@ -82,7 +82,7 @@ def _errors(axes: "Axes", errors: dict[str, int]) -> None:
 
 
 def _confusion(axes: "Axes", report: Report) -> None:
-    types = [*_largest(report["by_type"]), None]
+    types = [*_commonest(report["by_type"]), None]
     cells = {(cell["gold"], cell["predicted"]): cell["count"] for cell in report["confusion"]}
     counts = [[cells.get((gold, predicted), 0) for predicted in types] for gold in types]
     shares = [[count / max(1, sum(row)) for count in row] for row in counts]

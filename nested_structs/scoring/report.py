@@ -104,7 +104,7 @@ class _System:
             return
         sides = f"the gold has {_some(gold)}, and the predictions have {_some(predicted)}"
         coarse = set(COARSE_CLASSES.values())
-        if self.task == "compounds" and (gold <= coarse) != (predicted <= coarse):
+        if self.task == "compounds" and gold.isdisjoint(coarse) != predicted.isdisjoint(coarse):
             raise InputError(f"{sides}: give --coarse to score both by their broad classes")
         logger.warning("No type is on both sides: %s.", sides)
 

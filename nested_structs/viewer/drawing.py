@@ -210,8 +210,7 @@ def _brackets(compounds: list[Compound], start: int, end: int) -> list[Mark]:
 def _extents(compounds: list[Compound]) -> list[tuple[int, int]]:
     """The token ranges of the compounds, merged where they overlap."""
     merged: list[tuple[int, int]] = []
-    parts = [(part.start, part.end) for each in compounds for part in (each, *each.spans)]
-    for start, end in sorted(parts):
+    for start, end in sorted((each.start, each.end) for each in compounds):
         if merged and start < merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:

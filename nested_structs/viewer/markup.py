@@ -86,7 +86,7 @@ def _bars(drawing: Drawing, marks: list[Mark], first: int, last: int, palette: P
 def _levels(marks: list[Mark]) -> dict[Mark, int]:
     """Each bar's row: below all that it contains, and clear of all that it crosses."""
     levels: dict[Mark, int] = {}
-    over_token = defaultdict(list)
+    over_token: dict[int, list[Mark]] = defaultdict(list)
     for mark in sorted(marks, key=lambda mark: mark.end - mark.start):
         tokens = range(mark.start, mark.end)
         others = {other for token in tokens for other in over_token[token]}
@@ -101,7 +101,7 @@ def _levels(marks: list[Mark]) -> dict[Mark, int]:
 def _rooms(drawing: Drawing, marks: list[Mark]) -> dict[Mark, int]:
     """The padding at each end that makes a bar as wide as its label."""
     rooms: dict[Mark, int] = {}
-    padded = defaultdict(list)
+    padded: dict[int, list[Mark]] = defaultdict(list)
     for mark in sorted(marks, key=lambda mark: mark.end - mark.start):
         within = (other for token in range(mark.start, mark.end) for other in padded[token])
         width = _text_width(drawing.surface(mark.start, mark.end))

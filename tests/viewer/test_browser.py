@@ -1,0 +1,122 @@
+"""The page as headless Chromium lays it out."""
+
+import shutil
+
+import pytest
+
+from nested_structs.structures.brackets import parse_brackets
+from nested_structs.structures.document import Document, Span
+from nested_structs.viewer import to_html
+
+QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def browser_page():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser.new_page(viewport={"width": 700, "height": 700})
+        browser.close()
+
+
+@pytest.fixture
+def show(browser_page, tmp_path):
+    """Opens a page, and checks afterwards that it fetched nothing and raised nothing."""
+    events = []
+
+    def note(event):
+        events.append(event)
+
+    def show(html):
+        path = tmp_path / "page.html"
+        path.write_text(html, encoding="utf-8")
+        browser_page.goto(path.as_uri())
+        return browser_page
+
+    for name in ("request", "console", "pageerror"):
+        browser_page.on(name, note)
+    yield show
+    for name in ("request", "console", "pageerror"):
+        browser_page.remove_listener(name, note)
+    assert [getattr(event, "url", event) for event in events] == [(tmp_path / "page.html").as_uri()]
+
+
+def entities(text, *spans):
+    return Document(text.split(), entities=[Span(*span) for span in spans])
+
+
+def box(page, label):
+    return page.locator(f'[data-label="{label}"]').first.bounding_box()
+
+
+def label_style(bar, name):
+    return bar.evaluate("(bar, name) => getComputedStyle(bar, '::before')[name]", name)
+
+
+def rectangles(locator):
+    return locator.evaluate("element => [...element.getClientRects()].map(each => each.toJSON())")
+
+
+def shown(page):
+    return page.locator(".ns-record:visible").evaluate_all("all => all.map(r => r.dataset.number)")
+
+
+def test_bars_stack_under_their_words_and_wrap(show):
+    page = show(to_html([entities("<b>word</b> " * 30, (0, 30, "outer"), (1, 2, "inner"))]))
+    assert page.locator(".ns-text").inner_text() == " ".join(["<b>word</b>"] * 30)
+    outer = rectangles(page.locator('[data-label="outer"]'))
+    words = rectangles(page.locator('[data-label="outer"] > span'))
+    tops, line_tops = (sorted({r["top"] for r in each}) for each in (outer, words))
+    assert len(tops) == len(line_tops) > 2
+    assert all(
+        top + outer[0]["height"] <= line for top, line in zip(tops, line_tops[1:], strict=False)
+    )
+    [inner] = rectangles(page.locator('[data-label="inner"]'))
+    assert words[0]["bottom"] - 2 <= inner["top"] < inner["bottom"] <= tops[0]
+    assert page.evaluate("document.documentElement.scrollWidth") == 700
+
+
+def test_scores_show_on_hover(show):
+    page = show(to_html([entities("the gene", (1, 2, "DNA", 0.876))]))
+    bar = page.locator(".ns-bar")
+    page.mouse.move(0, 0)
+    assert "0.88" not in label_style(bar, "content")
+    bar.hover()
+    assert "0.88" in label_style(bar, "content")
+
+
+def test_right_to_left_text_keeps_its_order(show):
+    page = show(to_html([entities("زار جامعة New York", (1, 2, "a"), (2, 3, "b"), (3, 4, "c"))]))
+    assert 350 < box(page, "b")["x"] < box(page, "c")["x"] < box(page, "a")["x"]
+
+
+def test_a_devanagari_tree_stands_over_its_components(show):
+    page = show(to_html([parse_brackets("<<नील-उत्पल>K1-नेत्रा>Bs6 बाला")]))
+    leaves = [leaf.bounding_box() for leaf in page.locator(".ns-leaf").all()]
+    assert page.locator(".ns-leaf").all_inner_texts() == ["नील", "उत्पल", "नेत्रा"]
+    assert box(page, "Bs6")["y"] < box(page, "K1")["y"] < leaves[0]["y"] == leaves[2]["y"]
+    assert leaves[0]["x"] < box(page, "K1")["x"] < leaves[2]["x"]
+
+
+def test_filters_among_thousands_of_sentences(show):
+    right = entities("a b c", (0, 2, "DNA"))
+    gold = [entities("a b c", (0, 2, "DNA"), (2, 3, "RNA")), entities("a b", (0, 1, "DNA"))]
+    predicted = [right, entities("a b", (0, 1, "cell"))]
+    page = show(to_html([right] * 2998 + predicted, [right] * 2998 + gold))
+    assert page.locator(".ns-shown").inner_text() == "3,000 records"
+    page.click(".ns-errors-only")
+    assert shown(page) == ["2999", "3000"]
+    assert label_style(page.locator('[data-number="2999"] .ns-right'), "display") == "none"
+    page.click('.ns-type:has([value="0"])')
+    assert shown(page) == ["3000"]
+    assert page.locator(".ns-shown").inner_text() == "1 of 3,000 records"
+
+
+def test_fragments_on_one_page_filter_apart(show):
+    documents = [entities("a", (0, 1, "A")), entities("b", (0, 1, "B"))]
+    page = show('<!DOCTYPE html><meta charset="utf-8">' + to_html(documents, fragment=True) * 2)
+    page.locator(".ns-type").first.click()
+    assert shown(page) == ["1", "1", "2"]

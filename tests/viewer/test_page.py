@@ -1,0 +1,109 @@
+from collections import defaultdict
+from html.parser import HTMLParser
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nested_structs.structures.brackets import parse_brackets
+from nested_structs.structures.document import Compound, Discontinuous, Document, Span
+from nested_structs.viewer import to_html
+
+
+class Page(HTMLParser):
+    """The records' text, their marks, and the characters that lie in each bar."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.path, self.tags, self.marks, self.text = [], set(), [], ""
+        self.covered = defaultdict(set)
+        self.feed(html)
+        assert self.path == []
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.path.append(dict(attributes))
+        if "data-label" in self.path[-1]:
+            self.marks.append(self.path[-1])
+        if tag == "input":
+            self.path.pop()
+
+    def handle_endtag(self, tag):
+        self.path.pop()
+
+    def handle_data(self, data):
+        if any(each.get("class") == "ns-text" for each in self.path):
+            characters = range(len(self.text), len(self.text) + len(data))
+            for each in self.path:
+                if "data-label" in each:
+                    self.covered[each["data-label"]].update(characters)
+            self.text += data
+
+    @property
+    def labels(self):
+        return [mark["data-label"] for mark in self.marks]
+
+
+def draw(document, gold=None):
+    return Page(to_html([document], gold and [gold], fragment=True))
+
+
+edges = st.lists(st.integers(0, 7), min_size=2, max_size=2, unique=True).map(sorted)
+
+
+@given(st.lists(edges, max_size=8))
+def test_bars_cover_their_own_characters_and_never_collide(extents):
+    entities = [Span(*extent, f"t{number}") for number, extent in enumerate(extents)]
+    page = draw(Document(list("abcdefg"), entities=entities))
+    assert page.text == "a b c d e f g"
+    assert page.covered == {s.type: set(range(2 * s.start, 2 * s.end - 1)) for s in entities}
+    begun = [mark["data-label"] for mark in page.marks if "ns-begins" in mark["class"]]
+    assert sorted(begun) == sorted(page.covered)
+    level = {m["data-label"]: int(m["style"].split("--level:")[1][0]) for m in page.marks}
+    for one, characters in page.covered.items():
+        for other, others in page.covered.items():
+            if characters < others:
+                assert level[one] < level[other]
+            elif one != other and characters & others:
+                assert level[one] != level[other]
+
+
+def test_text_types_and_names_stay_text():
+    odd = "<b>\"'&amp;</script>"
+    entities = [Span(0, 1, odd, extra={"directions": {odd: 0.5}})]
+    page = draw(Document([odd], entities=entities, doc_id=odd))
+    assert (page.text, page.labels) == (odd, [odd])
+    assert "b" not in page.tags
+
+
+def test_gold_gives_each_span_its_verdict():
+    gold = Document(list("abcdef"), entities=[Span(0, 1, "A"), Span(1, 2, "A"), Span(2, 4, "C")])
+    found = Document(list("abcdef"), entities=[Span(0, 1, "A"), Span(1, 2, "B"), Span(3, 4, "C")])
+    assert draw(found, gold).labels == ["✓ A", "B ≠ A", "− C", "+ C"]
+
+
+def test_discontinuous_pieces_are_numbered():
+    broken = [Discontinuous(((0, 1), (2, 3)), "A")]
+    page = draw(Document(list("abc"), entities=[], discontinuous=broken))
+    assert page.covered == {"A 1/2": {0}, "A 2/2": {4}}
+
+
+def test_a_unary_chain_keeps_its_order():
+    assert draw(parse_brackets("<<<a-b>T6>Bs6-c-d>Di")).labels == ["Di", "Bs6", "T6"]
+
+
+def test_a_wrong_tree_has_the_gold_tree_beside_it():
+    found, gold = "<<a-b>K1-c>T6 <d-e>U", "<a-<b-c>Di>T6 <d-e>U"
+    labels = draw(parse_brackets(found), parse_brackets(gold)).labels
+    assert labels == ["✓ T6", "+ K1", "T6", "− Di", "✓ U"]
+
+
+def test_brackets_that_cross_are_drawn_as_bars():
+    compound = Compound(0, 3, (Span(0, 2, "X"), Span(1, 3, "Y")))
+    page = draw(Document(list("abc"), compounds=[compound]))
+    assert (page.text, page.covered) == ("a-b-c", {"X": {0, 1, 2}, "Y": {2, 3, 4}})
+
+
+def test_unlabelled_and_empty_records_are_drawn():
+    assert draw(Document(["a", "b"])).text == "a b"
+    assert draw(Document([], "", [], entities=[])).text == ""
+    assert "0 records" in to_html([])

@@ -1,0 +1,61 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nested_structs.structures.brackets import parse_brackets
+from nested_structs.structures.document import Document, Span
+from nested_structs.text.display import cell_width
+from nested_structs.viewer.drawing import drawings
+from nested_structs.viewer.terminal import Terminal
+
+
+def draw(document, **options):
+    [drawing] = drawings([document])
+    return [line[2:] for line in Terminal(**options).draw(drawing).splitlines()[1:]]
+
+
+def entities(text, *spans):
+    return Document(text.split(" "), entities=[Span(*span) for span in spans])
+
+
+def test_bars_stack_and_wrap_with_the_text():
+    document = entities("The IL-2 gene promoter is on", (1, 2, "protein", 0.5), (1, 4, "DNA"))
+    assert draw(document, width=22) == [
+        "The IL-2 gene",
+        "    └──┘ protein 0.50",
+        "    └─ DNA ─╌",
+        "promoter is on",
+        "╌ DNA ─┘",
+    ]
+
+
+def test_wide_and_combining_characters_keep_their_columns():
+    assert draw(entities("東京 e\u0301 abc", (2, 3, "X")))[1] == "       └─┘ X"
+
+
+def test_right_to_left_text_gets_an_outline():
+    document = entities("جامعة القاهرة", (0, 2, "ORG"), (1, 2, "GPE"))
+    assert draw(document)[1:] == ["└─ ORG  جامعة القاهرة", "   └─ GPE  القاهرة"]
+
+
+def test_a_compound_is_a_tree():
+    assert draw(parse_brackets("<<a-b>K1-c>T6 ca")) == [
+        "a-b-c ca",
+        "T6  a-b-c",
+        "├─ K1  a-b",
+        "│  ├─ a",
+        "│  └─ b",
+        "└─ c",
+    ]
+
+
+def test_only_our_own_colours_reach_the_terminal():
+    document = entities("a\x1b[2Jb", (0, 1, "\x1b[31m"))
+    assert "\x1b" not in "".join(draw(document))
+    assert "\x1b[0m" in "".join(draw(document, colour=True))
+
+
+@given(st.lists(st.text("a東\u0301", min_size=1, max_size=30), min_size=1))
+def test_wrapping_loses_nothing(words):
+    lines = draw(Document(words, entities=[]), width=24)
+    assert "".join(lines).replace(" ", "") == "".join(words)
+    assert max(map(cell_width, lines)) <= 22
