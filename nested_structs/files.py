@@ -61,18 +61,20 @@ class TextFile:
 
     def unchecked_lines(self) -> Iterator[tuple[str, Location]]:
         """As `lines`, for a reader that calls `check_decoded` itself and outlives a bad line."""
-        number, unfinished, size = 1, [], 0
+        number, size = 1, 0
+        unfinished: list[str] = []
         for chunk in self.chunks():
-            *endings, rest = chunk.split("\n")
-            for ending in endings:
-                location = Location(self.name, number)
-                check_record_size(size + len(ending), location)
-                # Files joined by `cat` have a byte order mark wherever one of them began.
-                yield "".join([*unfinished, ending]).removeprefix("\ufeff"), location
-                number, unfinished, size = number + 1, [], 0
-            unfinished.append(rest)
-            size += len(rest)
+            lines = chunk.split("\n")
+            unfinished.append(lines[0])
+            size += len(lines[0])
             check_record_size(size, Location(self.name, number))
+            if len(lines) > 1:
+                lines[0], rest = "".join(unfinished), lines.pop()
+                for line in lines:
+                    # Files joined by `cat` have a byte order mark wherever one of them began.
+                    yield line.removeprefix("\ufeff"), Location(self.name, number)
+                    number += 1
+                unfinished, size = [rest], len(rest)
         if size:
             yield "".join(unfinished).removeprefix("\ufeff"), Location(self.name, number)
 

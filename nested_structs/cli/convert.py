@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from pathlib import Path
 from typing import Any
 
 from nested_structs.files import STANDARD_STREAM
@@ -9,6 +10,8 @@ from nested_structs.formats import known_formats, read_documents, write_document
 from nested_structs.formats.writing import writable_formats
 
 logger = logging.getLogger(__name__)
+
+_OTHER_SUFFIXES = (".ann", ".conll", ".conllu", ".spacy", ".tsv", ".txt")
 
 
 def add_parser(subparsers: Any) -> None:
@@ -25,7 +28,6 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--to",
         metavar="NAME",
-        default="jsonl",
         help=f"one of {', '.join(writable_formats())} (default: jsonl)",
     )
     parser.add_argument(
@@ -39,7 +41,10 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    losses = write_documents(read_documents(args.input, args.format), args.output, args.to)
+    name = args.to or "jsonl"
+    losses = write_documents(read_documents(args.input, args.format), args.output, name)
     if losses:
         lines = [f"  {what}: {count:,}" for what, count in losses.items()]
-        logger.warning("\n".join([f"Left out or changed, as {args.to} cannot hold them:", *lines]))
+        logger.warning("\n".join([f"Left out or changed, as {name} cannot hold them:", *lines]))
+    if args.to is None and Path(args.output).suffix in _OTHER_SUFFIXES:
+        logger.warning("%s holds JSON Lines; --to names another format", args.output)

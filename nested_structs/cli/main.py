@@ -18,6 +18,7 @@ COMMANDS = [
     "configs",
     "prepare",
     "convert",
+    "inspect",
     "score",
     "compare",
     "view",

@@ -55,5 +55,6 @@ register_format(
         read=lambda source: source.parse_lines(parse_brackets),
         write=_write,
         holds=("compounds", "text"),
+        fallback=True,
     )
 )

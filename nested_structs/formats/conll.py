@@ -26,7 +26,7 @@ _BETWEEN_TAGS = re.compile(r"[| ](?=[BIESLUM]-|O(?:[| ]|$))", re.IGNORECASE)
 _COLUMN_NAMES = {"token", "tokens", "word", "words", "form"}
 _CHUNK_TYPES = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 _ACRONYMS = {"PER", "ORG", "LOC", "GPE", "FAC", "VEH", "WEA", "MISC", "OTH", "DNA", "RNA"}
-_SAMPLE_LINES = 1000
+_SAMPLE_LINES = 500
 _MOST = 0.7
 
 Line = tuple[list[str], Location]
@@ -49,7 +49,8 @@ class _Layout:
 def _cells(line: str) -> list[str]:
     line = line.rstrip(" \t")
     if "\t" in line:
-        return [cell.strip(" ") for cell in line.split("\t")]
+        cells = line.split("\t")
+        return [cell.strip(" ") for cell in cells] if " " in line else cells
     return [cell for cell in line.split(" ") if cell] if line.strip() else []
 
 
@@ -90,7 +91,7 @@ def _sample(source: Source) -> list[list[str]]:
 
 def _detect(source: Source) -> bool:
     rows = _sample(source)
-    tagged = [cells for cells in rows if _first_layer(cells)]
+    tagged = [cells for cells in rows if _first_layer(cells) and cells[-1].count(" ") < 2]
     aligned = max(Counter(map(_first_layer, tagged)).values(), default=0)
     if "\t" in source.head:
         return aligned > len(rows) / 2
@@ -107,9 +108,8 @@ def _layout(source: Source) -> _Layout:
     layers = max(counts, key=lambda column: (counts[column], column), default=1)
     rows = [cells for cells in rows if len(cells) > layers and _first_layer(cells)]
     token = int(layers > 1 and all(cells[0].isdigit() for cells in rows))
-    has_pos = layers > token + 1 and all(
-        cells[token + 1] == cells[token + 1].upper() for cells in rows
-    )
+    middle = {cells[token + 1] for cells in rows if layers > token + 1} - {"_"}
+    has_pos = bool(middle) and all(cell == cell.upper() for cell in middle)
     if layers > token + 1 and _has_chunks(rows, layers):
         layers += 1
     return _Layout(token, token + 1 if has_pos else None, layers, "\t" in source.head)
@@ -198,16 +198,25 @@ def _row(cells: list[str], location: Location, layout: _Layout) -> Row:
             f"the row has {len(cells)} column(s), but tags start at column {layout.layers + 1}"
         )
         raise InputError(message, location)
+    try:
+        return _layers(*cells[layout.layers :])
+    except InputError as error:
+        raise InputError(error.message, location) from None
+
+
+@lru_cache(maxsize=4096)
+def _layers(*cells: str) -> Row:
     row: list[Tag | None] = []
-    for cell in cells[layout.layers :]:
+    for cell in cells:
         tags = _tags(cell)
         if tags is None:
-            message = f"{cell[:60]!r} is not a tag: write O, or B-, I-, E-, S-, L- or U- and a type"
-            raise InputError(message, location)
+            raise InputError(
+                f"{cell[:60]!r} is not a tag: write O, or B-, I-, E-, S-, L- or U- and a type"
+            )
         row += tags
     if len(row) > MAX_LAYERS:
-        raise InputError(f"the row has more than the limit of {MAX_LAYERS} layers", location)
-    return row
+        raise InputError(f"the row has more than the limit of {MAX_LAYERS} layers")
+    return tuple(row)
 
 
 def _write(documents: Iterable[Document], target: Target) -> None:

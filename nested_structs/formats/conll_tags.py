@@ -32,6 +32,9 @@ def decode(rows: Sequence[Row]) -> list[Run]:
     open_runs: dict[int, int] = {}  # From a column of the last row to an index of `runs`.
     is_ragged = len(set(map(len, rows))) > 1
     for token, row in enumerate(rows):
+        if not any(row):
+            open_runs = {}
+            continue
         continued = _continued(row, open_runs, runs, by_column=None in row or not is_ragged)
         open_runs = {}
         for column, tag in enumerate(row):

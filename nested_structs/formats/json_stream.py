@@ -30,13 +30,17 @@ _JSON_START = re.compile(
 )
 _ARRAY_OF_RECORDS = re.compile(r"\s*\[\s*[\[{\]]")
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_SAMPLE_LINES = 20
 _DECODER = json.JSONDecoder()
 _TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 def looks_like_json(head: str) -> bool:
-    """Whether a file begins as JSON records do, even if they later break."""
-    return bool(_JSON_START.match(head)) or head.lstrip().startswith("[" * MAX_DEPTH)
+    """Whether a file begins as JSON records do, or at least half of its first lines are such."""
+    if _JSON_START.match(head) or head.lstrip().startswith("[" * MAX_DEPTH):
+        return True
+    lines = [line for line in head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
+    return 2 * sum(line.startswith('{"') for line in lines) >= len(lines) > 1
 
 
 def peek_records(file: TextFile, count: int) -> list[Any]:

@@ -219,7 +219,8 @@ def _detect(source: Source) -> bool:
     if source.among_others and source.head_records:
         records = [record for record in source.head_records if isinstance(record, dict)]
         return any(record.keys() & {"text", "sentence", "tokens", "parse"} for record in records)
-    return looks_like_json(source.head)
+    is_named_so = source.name.removesuffix(".gz").endswith((".json", ".jsonl"))
+    return looks_like_json(source.head) or (is_named_so and source.head.startswith(("{", "[")))
 
 
 def _read(source: Source) -> Iterator[Document | InputError]:

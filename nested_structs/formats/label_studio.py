@@ -90,7 +90,7 @@ def _set_spans(document: Document, values: list[Any]) -> Document:
 
 register_format(
     Format(
-        name="label_studio",
+        name="label-studio",
         description="Label Studio's JSON and JSON-MIN exports",
         detect=lambda source: any_record(source, _fits),
         read=lambda source: source.parse_json(_document),

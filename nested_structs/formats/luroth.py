@@ -97,7 +97,7 @@ def _mention(written: str, inclusive: bool, location: Location) -> Mention:
         raise InputError(f"expected a mention such as '1,3 DNA', not {written[:60]!r}", location)
     edges = [int(edge) for edge in match[1].split(",")]
     if edges[0] == edges[1] and not inclusive:
-        message = f"{written!r} is empty; if ends are inclusive, use the format luroth_inclusive"
+        message = f"{written!r} is empty; if ends are inclusive, use the format luroth-inclusive"
         raise InputError(message, location)
     # A further pair is a further piece; or the head, which merges with the piece around it.
     pieces = [(start, end + inclusive) for start, end in zip(edges[::2], edges[1::2], strict=True)]
@@ -114,7 +114,7 @@ register_format(
 )
 register_format(
     Format(
-        name="luroth_inclusive",
+        name="luroth-inclusive",
         description="the same with inclusive ends, where the first records do not show it",
         read=partial(_read, inclusive=True),
     )

@@ -131,7 +131,7 @@ def _merged(pieces: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
 
 def _describe(document: Document, pieces: Sequence[tuple[int, int]], label: str) -> str:
     surface = " ... ".join(document.surface(start, end) for start, end in pieces)
-    return f"{label} {surface!r}"
+    return f"{label} {surface!r}" if len(surface) < 100 else f"{label} {surface[:97]!r}..."
 
 
 def _token_around(offsets: Offsets, character: int) -> tuple[int, int] | None:

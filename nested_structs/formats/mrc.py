@@ -8,7 +8,7 @@ from nested_structs.errors import InputError, Location
 from nested_structs.formats import fields
 from nested_structs.formats.fields import field
 from nested_structs.formats.json_format import any_record, has_keys
-from nested_structs.formats.mentions import Mention, set_token_mentions
+from nested_structs.formats.mentions import Mention, check_range, set_token_mentions
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document
@@ -18,12 +18,11 @@ _POSITION = re.compile(r"(\d{1,9})[;,](\d{1,9})")
 Sentences = dict[str, tuple[Document, list[Mention]]]
 
 
-def _read(source: Source) -> Iterator[Document]:
+def _read(source: Source) -> Iterator[Document | InputError]:
     """The records of a sentence may be anywhere in the file, so all sentences are held."""
     sentences: Sentences = {}
-    for error in source.parse_json(lambda record, location: _gather(record, location, sentences)):
-        assert isinstance(error, InputError)
-        raise error
+    # Gathering gives no documents, so only errors are yielded here.
+    yield from source.parse_json(lambda record, location: _gather(record, location, sentences))
     for document, mentions in sentences.values():
         yield set_token_mentions(document, mentions)
 
@@ -41,7 +40,9 @@ def _gather(record: Any, location: Location, sentences: Sentences) -> list[Docum
         match = _POSITION.fullmatch(position)
         if not match:
             raise InputError(f'a span must be like "14;16", not {fields.show(position)}')
-        mentions.append(Mention([(int(match[1]), int(match[2]) + 1)], label, location=location))
+        start, end = int(match[1]), int(match[2]) + 1
+        check_range(start, end, len(tokens), "tokens", location)
+        mentions.append(Mention([(start, end)], label, location=location))
     return []
 
 

@@ -26,10 +26,15 @@ _TOKEN_KEYS = ("token_start", "token_end")
 
 
 def _fits(record: dict[str, Any]) -> bool:
-    return "text" in record and (
-        has_keys(first_item(record, "spans"), "label")
-        or has_keys(first_item(record, "tokens"), "text", "start")
-        or (record.get("answer") in ("reject", "ignore") and "_task_hash" in record)
+    is_spacy = "ents" in record or isinstance(record.get("spans"), dict)
+    return (
+        "text" in record
+        and not is_spacy
+        and (
+            has_keys(first_item(record, "spans"), "label")
+            or has_keys(first_item(record, "tokens"), "text", "start")
+            or (record.get("answer") in ("reject", "ignore") and "_task_hash" in record)
+        )
     )
 
 

@@ -59,7 +59,7 @@ def known_formats() -> dict[str, Format]:
 
 def get_format(name: str) -> Format:
     formats = known_formats()
-    for spelling in (name, name.lower().replace("-", "_")):
+    for spelling in (name, name.lower().replace("_", "-")):
         if spelling in formats:
             return formats[spelling]
     close = difflib.get_close_matches(name.lower(), formats, n=1)

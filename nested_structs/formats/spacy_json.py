@@ -70,7 +70,7 @@ def _document(record: Any, location: Location) -> Document:
 
 register_format(
     Format(
-        name="spacy_json",
+        name="spacy-json",
         description="spaCy's pairs of a text and its offsets, and Doc.to_json()",
         detect=_detect,
         read=lambda source: source.parse_json(_document),

@@ -1,0 +1,99 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from nested_structs.cli.main import main
+from nested_structs.formats import known_formats
+
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs" / "formats.md").read_text("utf-8")
+COMMAND = [sys.executable, "-m", "nested_structs.cli.main"]
+ENTITY = {"start": 0, "end": 1, "type": "X"}
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    path = tmp_path / "in.jsonl"
+    path.write_text(json.dumps({"tokens": ["α", "b"], "entities": [ENTITY | {"score": 1}]}) + "\n")
+    return path
+
+
+def environment(*folders):
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, *folders]))}
+
+
+def test_json_lines_go_unescaped_to_standard_output(corpus, capsys):
+    assert main(["convert", str(corpus)]) == 0
+    output, messages = capsys.readouterr()
+    assert output.startswith('{"tokens": ["α", "b"], "entities": [') and not messages
+
+
+def test_losses_are_reported(corpus, capsys):
+    assert main(["convert", str(corpus), "--to", "conll"]) == 0
+    output, messages = capsys.readouterr()
+    assert output == "α\tB-X\nb\tO\n\n"
+    assert "conll cannot hold" in messages and "scores: 1" in messages
+
+
+def test_compounds_go_through_every_format_that_holds_them(tmp_path):
+    (tmp_path / "0").write_text("saH <<a-b>T6-c>K1\n")
+    for step, name in enumerate(["jsonl", "conllu", "brackets"]):
+        main(["convert", f"{tmp_path}/{step}", "--to", name, "-o", f"{tmp_path}/{step + 1}"])
+    assert (tmp_path / "3").read_text() == (tmp_path / "0").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--format", "connl"], "Did you mean conll?"),
+        (["--to", "luroth"], "only read"),
+        (["--to", "brat"], "name it with -o"),
+        (["-o", "."], "is a folder"),
+        (["--include-package", "absent_module"], "absent_module"),
+    ],
+)
+def test_a_mistake_is_one_line(corpus, capsys, options, message):
+    assert main(["convert", str(corpus), *options]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_a_bad_record_leaves_no_output_file(corpus, tmp_path, capsys):
+    corpus.write_text(corpus.read_text() + '{"text": null}\n')
+    assert main(["convert", str(corpus), "-o", str(tmp_path / "out")]) == 1
+    assert "in.jsonl, line 2" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [corpus]
+
+
+def test_a_closed_pipe_is_quiet(corpus):
+    corpus.write_text(corpus.read_text() * 5000)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "convert", corpus], env=environment(), **pipes) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize("installed", [False, True])
+def test_the_manuals_own_format_reaches_the_command(tmp_path, installed):
+    (tmp_path / "my_formats.py").write_text(
+        re.search(r"# my_formats.py\n(.*?)```", MANUAL, re.S)[1]
+    )
+    (tmp_path / "in").write_text("IL-2 rose ||| 0 4 protein\n")
+    if installed:
+        (package := tmp_path / "mine-1.dist-info").mkdir()
+        (package / "METADATA").write_text("Name: mine\nVersion: 1\n")
+        (package / "entry_points.txt").write_text("[nested_structs.formats]\nmine = my_formats\n")
+    options = [] if installed else ["--include-package", "my_formats"]
+    output = subprocess.check_output(
+        [*COMMAND, "convert", "in", *options], cwd=tmp_path, env=environment()
+    )
+    assert json.loads(output)["entities"][0]["text"] == "IL-2"
+
+
+def test_the_manual_names_every_format():
+    assert [name for name in known_formats() if f"`{name}`" not in MANUAL] == []

@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from nested_structs.errors import InputError, Location
+from nested_structs.formats.jsonl import from_record, to_record
+from nested_structs.structures import Compound, Discontinuous, Span
+
+ENTITIES = {
+    "id": 7,
+    "doc_id": 12,
+    "text": "The IL-2  gene is on.",
+    "tokens": ["The", "IL-2", "gene", "is", "on", "."],
+    "pos": ["DT", "NN", "NN", "VBZ", "RP", "."],
+    "entities": [
+        {"start": 1, "end": 3, "type": "DNA", "score": 0.98, "kb": "x"}
+        | {"text": "IL-2  gene", "start_char": 4, "end_char": 14}
+    ],
+    "discontinuous": [{"pieces": [[0, 1], [2, 3]], "type": "DNA"}],
+}
+BRACKETS = [
+    {"start": 0, "end": 3, "type": "U", "score": 0.71},
+    {"start": 0, "end": 2, "type": "T6", "score": 0.88},
+]
+COMPOUNDS = {
+    "text": "sumitrA-Ananda-varDanaH lakzmaRaH",
+    "script": "slp1",
+    "tokens": ["sumitrA", "Ananda", "varDanaH", "lakzmaRaH"],
+    "parse": "<<sumitrA-Ananda>T6-varDanaH>U lakzmaRaH",
+    "compounds": [{"start": 0, "end": 3, "score": 0.62, "spans": BRACKETS}],
+}
+
+
+@pytest.mark.parametrize("record", [ENTITIES, COMPOUNDS, {"text": ""}, {"tokens": []}])
+def test_records_come_back_as_they_were(record):
+    assert json.loads(json.dumps(to_record(from_record(record)))) == record
+
+
+def test_discontinuous_mentions_are_apart_and_noted():
+    document = from_record(ENTITIES)
+    assert document.discontinuous == [Discontinuous(((0, 1), (2, 3)), "DNA")]
+    assert [notice.kind for notice in document.notices] == ["discontinuous"]
+
+
+def test_a_sentence_is_a_text_that_a_model_may_still_tokenize():
+    document = from_record({"sentence": "T  cells\u00a0 bind"})
+    assert (document.offsets, document.entities) == ([(0, 1), (3, 8), (10, 14)], None)
+    assert not from_record(to_record(document)).given_tokens
+
+
+@pytest.mark.parametrize("keys", [["parse"], ["text", "parse"], ["text", "compounds"]])
+def test_compounds_need_no_tokens(keys):
+    document = from_record({key: COMPOUNDS[key] for key in keys})
+    assert (document.text, document.tokens) == (COMPOUNDS["text"], COMPOUNDS["tokens"])
+    assert document.compounds == [Compound(0, 3, (Span(0, 3, "U"), Span(0, 2, "T6")))]
+
+
+def test_characters_inside_a_token_split_it():
+    entities = [{"start_char": 0, "end_char": 4, "type": "protein"}]
+    record = {"text": "IL-2-mediated", "tokens": ["IL-2-mediated"], "pos": ["JJ"]}
+    document = from_record(record | {"entities": entities})
+    assert (document.tokens, document.pos) == (["IL-2", "-mediated"], ["JJ", "JJ"])
+    assert document.entities == [Span(0, 1, "protein")]
+    assert [notice.kind for notice in document.notices] == ["misaligned"]
+
+
+def test_white_space_at_the_edge_of_a_mention_is_noted():
+    entities = [{"start_char": 1, "end_char": 4, "type": "X"}]
+    document = from_record({"text": "a b c", "entities": entities})
+    assert document.entities == [Span(1, 2, "X")]
+    assert "trimmed" in document.notices[0].message
+
+
+def test_a_repeated_mention_counts_once():
+    entities = [{"start": 0, "end": 2, "type": label} for label in ("PER", "PER", "ORG")]
+    document = from_record({"tokens": ["a", "b"], "entities": entities})
+    assert document.entities == [Span(0, 2, "PER"), Span(0, 2, "ORG")]
+    assert [notice.kind for notice in document.notices] == ["repeated"]
+
+
+def entity(**keys):
+    return {"text": "a", "tokens": ["a"], "entities": [{"start": 0, "end": 1, "type": "X"} | keys]}
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"text": None}, '"text" must be a string, not null'),
+        ({"body": "a"}, 'needs "text" or "tokens"'),
+        ({"tokens": ["a", 1]}, "must be a string, not 1"),
+        ({"tokens": ["a"], "pos": []}, "0 tags for 1 tokens"),
+        ({"text": "a b", "parse": "<a-c>T6"}, "different words"),
+        (entity(end=2), "outside the record's 1 tokens"),
+        (entity(end=0), "must be above its start"),
+        (entity(start=True), "whole number"),
+        (entity(end_char=2), r"are characters \[0, 1\)"),
+        (entity() | {"tokens": None}, "start_char"),
+        ({"tokens": ["a"], "compounds": [{"start": 0, "end": 1, "spans": BRACKETS}]}, "not within"),
+    ],
+)
+def test_faults_are_named_with_their_place(record, message):
+    with pytest.raises(InputError, match=f"^in.jsonl, line 3: .*{message}"):
+        from_record(record, Location("in.jsonl", 3))

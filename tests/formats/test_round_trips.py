@@ -1,0 +1,98 @@
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nested_structs.formats import read_documents, write_documents
+from nested_structs.formats.jsonl import to_record
+from nested_structs.formats.mentions import text_document
+from nested_structs.structures import Discontinuous, Document, Span
+from nested_structs.text.tokens import align
+
+VISIBLE = st.text(st.characters(categories=["L", "M", "N", "P", "S"]), min_size=1, max_size=4)
+TOKENS = st.sampled_from(["#", "O", "B-X", "1", ",", ".", "|", '{"a":', "<a-b>T6", "0,1"]) | VISIBLE
+GAPS = st.sampled_from([" ", " ", "", "  ", "\n", "\r\n", "\t", "\u00a0"])
+TYPES = st.sampled_from(["DNA", "dna", "cell_line", "B-X", "O", "基因"])
+
+
+@st.composite
+def document(draw):
+    tokens = draw(st.lists(TOKENS, min_size=1, max_size=8))
+    text = draw(GAPS) + "".join(token + draw(GAPS) for token in tokens)
+    places = st.integers(0, len(tokens) - 1)
+    triples = draw(st.lists(st.tuples(places, places, TYPES), max_size=6))
+    spans = sorted({Span(min(a, b), max(a, b) + 1, label) for a, b, label in triples})
+    pos = draw(st.none() | st.just(["NN"] * len(tokens)))
+    return Document(tokens, text, align(tokens, text), spans, pos=pos)
+
+
+CORPORA = st.lists(document(), min_size=1, max_size=3).map(
+    lambda documents: [replace(item, doc_id=f"d{n}") for n, item in enumerate(documents)]
+)
+
+
+def round_trip(documents, name):
+    with tempfile.TemporaryDirectory() as folder:
+        losses = write_documents(documents, Path(folder, "out"), name)
+        back = list(read_documents(Path(folder, "out")))
+    return [
+        replace(item, entities=item.entities and sorted(item.entities)) for item in back
+    ], losses
+
+
+def in_characters(item):
+    return (
+        item.text,
+        item.doc_id,
+        {(*item.characters(e.start, e.end), e.type) for e in item.entities},
+    )
+
+
+@pytest.mark.parametrize("name", ["jsonl", "docbin"])
+@given(CORPORA)
+def test_all_comes_back(name, documents):
+    assert round_trip(documents, name) == (documents, {})
+
+
+@given(CORPORA)
+def test_spert_loses_only_the_spacing(documents):
+    back, losses = round_trip(documents, "spert")
+    assert back == [replace(item, text=None, offsets=None) for item in documents]
+    respaced = sum(item.text != " ".join(item.tokens) for item in documents)
+    assert losses.get("records' original spacing", 0) == respaced
+
+
+@given(CORPORA)
+def test_conll_keeps_tokens_and_even_crossing_mentions(documents):
+    back, _ = round_trip(documents, "conll")
+    assert back == [Document(item.tokens, entities=item.entities) for item in documents]
+
+
+@given(CORPORA)
+def test_brat_keeps_characters_and_says_when_tokens_change(documents):
+    back, losses = round_trip(documents, "brat")
+    assert list(map(in_characters, back)) == list(map(in_characters, documents))
+    changed = sum(old.tokens != new.tokens for old, new in zip(documents, back, strict=True))
+    assert losses.get("documents' token boundaries", 0) == changed
+
+
+@pytest.mark.parametrize("name", ["jsonl", "spert", "conll", "brat", "docbin"])
+def test_what_does_not_come_back_is_reported(name):
+    item = text_document("B and T cells", extra={"id": 1}, entities=[Span(2, 4, "X", score=0.5)])
+    item.discontinuous = [Discontinuous(((0, 1), (3, 4)), "X")]
+    (back,), losses = round_trip([item], name)
+    assert back.entities == item.entities
+    assert (back.discontinuous == item.discontinuous) != ("discontinuous mentions" in losses)
+    assert (back.entities[0].score == 0.5) != ("scores" in losses)
+    assert ("id" in to_record(back)) != ("records' other keys" in losses)
+
+
+@pytest.mark.parametrize("name", ["conll", "brat", "docbin"])
+def test_blank_tokens_keep_their_place_and_are_reported(name):
+    item = Document(["a", "", "\t", "b"], entities=[Span(1, 4, "X")])
+    (back,), losses = round_trip([item], name)
+    assert (back.tokens, back.entities) == (["a", "_", "_", "b"], item.entities)
+    assert list(losses.values()) == [2]
