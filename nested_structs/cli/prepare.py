@@ -20,7 +20,7 @@ _CORPORA = {
     "kbp17": "--from a folder with LDC2019T02, LDC2019T12 and LDC2019T19, and --splits",
 }
 _LICENSED = ("ace04", "ace05", "kbp17")
-_WITHOUT_POS = "To train without POS tags, set POS=0 in the environment of `allennlp train`."
+_WITHOUT_POS = "To train without them, add `features+:: { pos: null }` to the config."
 
 
 def add_parser(subparsers: Any) -> None:
@@ -104,7 +104,7 @@ def _default_tagger(args: argparse.Namespace) -> Tagger | None:
     elif args.corpus == "genia" and not args.raw_text:
         logger.info(
             "No POS tags are written: the archive has none. The paper's config uses them: add "
-            f"--pos-model with a spaCy pipeline, such as scispaCy's en_core_sci_sm. {_WITHOUT_POS}"
+            f"--pos-model with a spaCy pipeline, such as {DEFAULT_PIPELINE}. {_WITHOUT_POS}"
         )
     return None
 
