@@ -18,10 +18,9 @@ UPSTREAM_VERSION = "2.10.1"
 STARTUP_MODULE = "_nested_structs_startup"
 
 BOTH_STACKS = [
-    "conllu>=4.4",
-    "defusedxml>=0.7",
+    "gensim>=4.2",
     "indic_transliteration>=2.3",
-    "safetensors>=0.4",
+    "regex",
     "tqdm>=4.62",
 ]
 PINNED_STACK = [f"{name}=={UPSTREAM_VERSION}" for name in UPSTREAM_WHEELS] + ["numpy<2"]
@@ -29,6 +28,7 @@ PINNED_STACK = [f"{name}=={UPSTREAM_VERSION}" for name in UPSTREAM_WHEELS] + ["n
 CURRENT_STACK = [
     "base58>=2.1.1",
     "cached-path>=1.6",
+    "conllu>=4.4",
     "dill>=0.3.4",
     "fairscale>=0.4.13",
     "h5py>=3.6",
@@ -47,8 +47,9 @@ CURRENT_STACK = [
     "transformers>=4.36,<6",
 ]
 EXTRAS = {
+    "allennlp-models": ["ftfy", "word2number"],  # For its generation and reading comprehension.
     "plot": ["matplotlib>=3.5"],
-    "dev": ["hypothesis", "matplotlib>=3.5", "mypy", "playwright", "pytest", "ruff"],
+    "dev": ["build", "hypothesis", "matplotlib>=3.5", "mypy", "playwright", "pytest", "ruff"],
 }
 
 
@@ -91,12 +92,9 @@ class BuildWithAllenNlp(build_py):
         (site_packages / "nested_structs.pth").write_text(f"import {STARTUP_MODULE}\n")
 
 
-readme = Path("README.md")
 setup(
     name="nested_structs",
     description="Nested named entities and nested Sanskrit compounds, as an AllenNLP plugin",
-    long_description=readme.read_text(encoding="utf-8") if readme.exists() else "",
-    long_description_content_type="text/markdown",
     license_expression="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["nested_structs", "nested_structs.*"]),
@@ -112,7 +110,10 @@ setup(
         "console_scripts": [
             "allennlp = allennlp.__main__:run",
             "nested-structs = nested_structs.cli.main:main",
-        ]
+        ],
+        "spacy_factories": [
+            "nested_structs = nested_structs.spacy_component:SpanComponent",
+        ],
     },
     cmdclass={"build_py": BuildWithAllenNlp},
 )

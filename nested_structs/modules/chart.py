@@ -172,7 +172,7 @@ class Chart:
 
 
 class _Partial(NamedTuple):
-    """A tree whose top is chosen. It sorts by what it loses to the best tree, then deepest first."""
+    """The top of a tree. It sorts by what it loses to the best tree, then deepest first."""
 
     loss: float
     negative_size: int

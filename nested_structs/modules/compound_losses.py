@@ -86,6 +86,7 @@ class TreeCrfLoss(CompoundLoss):
 class HeadSelectionLoss(CompoundLoss):
     """The paper's loss: each token chooses its head, and the gold arc its label.
 
+    Arcs to the Global token need no label, which follows from where the compounds are.
     Registered as a `CompoundLoss` with the name "head_selection".
     """
 
@@ -104,9 +105,11 @@ class HeadSelectionLoss(CompoundLoss):
         sentences, tokens = mask[:, 1:].nonzero(as_tuple=True)
         heads, links = gold.heads[sentences, tokens], gold.links[sentences, tokens]
         head_scores = scorer.score_heads(encoded, mask)[sentences, tokens]
-        link_scores = scorer.score_links(encoded[sentences, tokens], encoded[sentences, heads])
         head_loss = nn.functional.cross_entropy(head_scores, heads, reduction="sum")
-        link_loss = nn.functional.cross_entropy(
-            link_scores, links, reduction="sum", ignore_index=UNKNOWN_LINK
+        labelled = (links != UNKNOWN_LINK) & scorer.grammar.usable[links]
+        link_scores = scorer.score_links(
+            encoded[sentences[labelled], tokens[labelled]],
+            encoded[sentences[labelled], heads[labelled]],
         )
+        link_loss = nn.functional.cross_entropy(link_scores, links[labelled], reduction="sum")
         return (head_loss + link_loss) / max(len(heads), 1)

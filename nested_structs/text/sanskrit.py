@@ -31,12 +31,14 @@ _IAST_VARIANTS = {
 }
 
 # Letter sequences that Sanskrit in SLP1 all but lacks, and that another scheme is full of.
-_CONSONANT = "[kgcjtdpbmnvsh]"
+_RETROFLEX_N = "N[aAiIeoy]"
 _FOREIGN_TO_SLP1 = {
     "hk": re.compile(
-        rf"[kgcjtTdDpb]h|a[iu]|{_CONSONANT}R[kgcjtTdDpbSz]|\bz[^aow]|z[rlc]|[aA]z[cy]?A?st|S[TN]"
+        rf"[kgcjtTdDpb]h|ai|au|[kgtdpmvsh]R|\bz(?!a[wqz])|z[rlc]|kS|S[TN]|jJ|J[cj]|G[kg]|{_RETROFLEX_N}"
     ),
-    "wx": re.compile(rf"(?<!k)x|X|{_CONSONANT}q|[kr]R[wt]|\bw|[nskp]w|w[rw]|R[tN]|kR"),
+    "wx": re.compile(
+        rf"x(?!p)|X|[kgwpmvsh]q|\bw|[nskpir]w|[sr]W|w[rvy]|kR|R[tTN]|jF|{_RETROFLEX_N}"
+    ),
 }
 
 
@@ -79,7 +81,7 @@ def likelier_script(words: Sequence[str]) -> str | None:
     text = " ".join(words)
     signs = {name: len(pattern.findall(text)) for name, pattern in _FOREIGN_TO_SLP1.items()}
     likeliest = max(signs, key=signs.__getitem__)
-    return likeliest if signs[likeliest] > len(text) / 50 else None
+    return likeliest if signs[likeliest] > len(text) / 80 else None
 
 
 def to_slp1(words: Sequence[str], script: str) -> list[str]:

@@ -1,0 +1,2 @@
+// Table 3: word vectors start at random.
+(import '../depnecti_lstm_coarse.jsonnet') + { fasttext:: null }

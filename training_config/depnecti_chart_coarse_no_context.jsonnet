@@ -1,0 +1,1 @@
+(import 'depnecti_chart.jsonnet') + { labels:: 'coarse', context:: false }

@@ -1,0 +1,1 @@
+(import 'depnecti_lstm.jsonnet') + { labels:: 'coarse' }

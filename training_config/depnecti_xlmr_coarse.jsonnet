@@ -1,0 +1,1 @@
+(import 'depnecti_xlmr.jsonnet') + { labels:: 'coarse' }
