@@ -1,0 +1,45 @@
+import hashlib
+
+import pytest
+
+from nested_structs.corpora import download
+from nested_structs.errors import InputError
+
+HELLO_BLOB = "ce013625030ba8dba906f756967f9e9ca394464a"  # `echo hello | git hash-object --stdin`
+
+
+@pytest.fixture
+def source(serve, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "a b.txt").write_bytes(b"hello\n")
+    (tmp_path / "site" / "c.txt").write_bytes(b"world\n")
+    return serve(tmp_path / "site")
+
+
+@pytest.mark.parametrize("checksum", [hashlib.sha256(b"hello\n").hexdigest(), HELLO_BLOB])
+def test_a_file_arrives_with_a_progress_bar(source, tmp_path, capsys, checksum):
+    assert source.fetch("a b.txt", checksum, tmp_path).read_bytes() == b"hello\n"
+    assert "a b.txt: 100%" in capsys.readouterr().err
+
+
+def test_several_files_share_a_checksum(source, tmp_path):
+    checksum = hashlib.sha256(b"hello\nworld\n").hexdigest()
+    paths = source.fetch_all(["a b.txt", "c.txt"], checksum, tmp_path)
+    assert [path.read_text() for path in paths] == ["hello\n", "world\n"]
+
+
+def test_a_wrong_checksum_leaves_no_file(source, tmp_path):
+    with pytest.raises(InputError, match=f"not {HELLO_BLOB}.*Use --from"):
+        source.fetch("c.txt", HELLO_BLOB, tmp_path)
+    assert not (tmp_path / "c.txt").exists()
+
+
+def test_a_missing_file_names_its_address_and_the_way_round(source, tmp_path):
+    with pytest.raises(InputError, match=r"could not download http://.*/d\.txt.*Use --from"):
+        source.fetch("d.txt", HELLO_BLOB, tmp_path)
+
+
+def test_a_download_is_bounded(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "MAX_BYTES", 3)
+    with pytest.raises(InputError, match="far larger"):
+        source.fetch("a b.txt", HELLO_BLOB, tmp_path)
