@@ -1,11 +1,16 @@
 """Spans to and from layers of BIO, BIOES or BILOU tags."""
 
+import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from nested_structs.structures import Span
 
 _CONTINUING, _CLOSING = "IMEL", "ELSU"
+_TAG = re.compile(r"([BIESLUM])-(.+)|O?", re.IGNORECASE)
+_BETWEEN_TAGS = re.compile(r"[| ](?=[BIESLUM]-|O(?:[| ]|$))", re.IGNORECASE)
+_ACRONYMS = {"PER", "ORG", "LOC", "GPE", "FAC", "VEH", "WEA", "MISC", "OTH", "DNA", "RNA"}
 
 
 class Tag(NamedTuple):
@@ -24,6 +29,23 @@ class Run(NamedTuple):
 
 Row = Sequence[Tag | None]
 """A token's tag in each layer, with `None` for `O`."""
+
+
+@lru_cache(maxsize=4096)
+def parse_tags(cell: str) -> Row | None:
+    """The tags in a cell, or `None` if it holds something else."""
+    tags: list[Tag | None] = []
+    for part in _BETWEEN_TAGS.split(cell):
+        match = _TAG.fullmatch(part.strip())
+        if not match:
+            return None
+        tags.append(Tag(match[1].upper(), _type(match[1], match[2])) if match[1] else None)
+    return tuple(tags)
+
+
+def _type(prefix: str, name: str) -> str:
+    """A tag that has lost its capitals, such as `b-per`, gets them back if it is a usual one."""
+    return name.upper() if prefix.islower() and name.upper() in _ACRONYMS else name
 
 
 def decode(rows: Sequence[Row]) -> list[Run]:

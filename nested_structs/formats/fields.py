@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from nested_structs.errors import InputError
 
@@ -33,6 +33,8 @@ def field(record: Any, key: str, kind: type[T]) -> T:
     value = record.get(key) if isinstance(record, dict) else None
     if type(value) is kind:
         return value
+    if kind is int and type(value) is float and value.is_integer():  # As pandas writes them.
+        return cast(T, int(value))
     if not isinstance(record, dict) or key not in record:
         raise InputError(f'expected an object with "{key}", not {show(record)}')
     return expect(value, kind, f'"{key}"')

@@ -159,7 +159,7 @@ def _discontinuous(mention: Any) -> Mention:
 
 
 def _check_characters(entity: dict[str, Any], document: Document) -> None:
-    first, last = document.characters(entity["start"], entity["end"])
+    first, last = document.characters(int(entity["start"]), int(entity["end"]))
     if entity.get("start_char", first) != first or entity.get("end_char", last) != last:
         raise InputError(
             f"tokens [{entity['start']}, {entity['end']}) are characters [{first}, {last}), but "
@@ -220,7 +220,8 @@ def _detect(source: Source) -> bool:
         records = [record for record in source.head_records if isinstance(record, dict)]
         return any(record.keys() & {"text", "sentence", "tokens", "parse"} for record in records)
     is_named_so = source.name.removesuffix(".gz").endswith((".json", ".jsonl"))
-    return looks_like_json(source.head) or (is_named_so and source.head.startswith(("{", "[")))
+    has_brackets = "{" in source.head or source.head.startswith("[")
+    return looks_like_json(source.head) or (is_named_so and has_brackets)
 
 
 def _read(source: Source) -> Iterator[Document | InputError]:

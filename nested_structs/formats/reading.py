@@ -140,6 +140,7 @@ def _detect(source: Source, plain_text: bool) -> Format | None:
         return TEXT
     if source.head.strip():
         raise _unknown_format(source.name, "this is not")
+    logger.warning("%s is empty", source.name)
     return None
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 import pytest
 
@@ -90,6 +91,9 @@ TEXT_FILES = [
     ("conll", LAYERS.replace("\t", "  ")),
     ("conll", LAYERS.replace("\n", "\t\n") + "\t\t\n\n"),
     ("conll", LAYERS.lower().replace("il2", "IL2")),
+    ("conll", "My corpus\n" + LAYERS.replace("\t", ";") + ";;\n"),
+    ("conll", LAYERS.replace("\t", ",")),
+    ("conll", re.sub(r"(\S+)", r'"\1"', LAYERS)),
     ("conll", "token\touter\tinner\n" + LAYERS),
     ("conll", "-DOCSTART- -X- O\n\n# a comment\n" + LAYERS),
     ("conll", "".join(f"{n}\t{row}\n" for n, row in enumerate(LAYERS.splitlines(), 1))),
@@ -190,6 +194,18 @@ def test_a_hash_is_a_comment_or_a_token(read):
     assert (document.doc_id, document.tokens) == ("d1", ["#", "#tag"])
 
 
+@pytest.mark.parametrize("quote", ['"', '""""'])
+def test_a_quotation_mark_is_a_token_even_after_a_spreadsheet(read, quote):
+    (document,) = read(f"{quote}\tO\na\tB-X\n{quote}\tO\n")
+    assert document.tokens == ['"', "a", '"']
+
+
+def test_conll_without_sentence_breaks_is_refused(read, monkeypatch):
+    monkeypatch.setattr("nested_structs.formats.mentions.MAX_SENTENCE_TOKENS", 4)
+    with pytest.raises(InputError, match=r"line 1: .* limit of 4 tokens"):
+        read(LAYERS)
+
+
 def test_a_mention_that_opens_with_i_is_read_and_noted(read):
     documents = read("a\tI-X\nb\tI-X\nc\tB-X\nd\tI-Y\n")
     assert mentions(documents) == [[("a b", "X"), ("c", "X"), ("d", "Y")]]
@@ -212,7 +228,7 @@ def test_conll_2003_chunks_are_not_entities(read):
     [
         (LAYERS + "x\tDNA\tO\n", "line 6: 'DNA' is not a tag"),
         (LAYERS + "x\n", "line 6: the row has 1 column"),
-        ("a\tO\n" * 100_001, "line 1: .* limit of 100,000 tokens"),
+        (f"{TEXT}\n1,3 DNA\n\n" + "a " * 100_001, "line 4: .* limit of 100,000 tokens"),
         (f"{TEXT}\n1,3 DNA\n\na b\n1,3 DNA\n", "line 5: .* outside the record's 2 tokens"),
         (f"{TEXT}\n1,3 DNA|1-2 RNA\n", "line 2: expected a mention"),
         (
