@@ -8,6 +8,7 @@ import nested_structs.dataset_readers.character_indexer
 import nested_structs.dataset_readers.compounds
 import nested_structs.dataset_readers.entities
 import nested_structs.models.compound_dependency_parser
+import nested_structs.models.compound_span_classifier
 import nested_structs.models.depnecti
 import nested_structs.models.lhbn
 import nested_structs.models.outermost_tagger

@@ -9,8 +9,8 @@ from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from torch import Tensor
 
-from nested_structs.errors import InputError
 from nested_structs.models.compound_model import CompoundModel
+from nested_structs.modules.compound_decoders import refuse_k_best
 from nested_structs.modules.links import link_names
 from nested_structs.modules.precision import fast_matmuls
 from nested_structs.structures import Compound, Document
@@ -73,8 +73,7 @@ class CompoundDependencyParser(CompoundModel):
         arcs: Optional[Tensor] = None,
         k_best: Optional[Tensor] = None,
     ) -> dict[str, Any]:
-        if k_best is not None and k_best.max() > 1:
-            raise InputError("k_best needs a model with the chart decoder, such as depnecti_chart")
+        refuse_k_best([] if k_best is None else k_best.tolist())
         mask = self.mask(sentences)
         gold_links = gold_heads = None
         if arcs is not None:

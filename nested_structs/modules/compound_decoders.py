@@ -115,8 +115,7 @@ class SpanningTreeDecoder(CompoundDecoder):
         k_best: Sequence[int],
     ) -> list[list[Compound]]:
         assert isinstance(scorer, BiaffineScorer)
-        if max(k_best) > 1:
-            raise InputError("k_best needs a model with the chart decoder, such as depnecti_chart")
+        refuse_k_best(k_best)
         head_scores = scorer.score_heads(encoded, mask).log_softmax(2).detach().cpu().numpy()
         heads = [
             spanning_tree(scores[:length, :length])
@@ -143,6 +142,12 @@ class SpanningTreeDecoder(CompoundDecoder):
             [_with_products(repaired_tree(arcs[sentence], start, end), log_probabilities[sentence])]
             for sentence, start, end in places
         ]
+
+
+def refuse_k_best(k_best: Sequence[int]) -> None:
+    """For the decoders that can find only the best tree."""
+    if any(k > 1 for k in k_best):
+        raise InputError("k_best needs a model with the chart decoder, such as depnecti_chart")
 
 
 def _with_products(tree: Compound, log_probabilities: np.ndarray) -> Compound:

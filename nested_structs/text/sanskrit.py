@@ -31,14 +31,16 @@ _IAST_VARIANTS = {
 }
 
 # Letter sequences that Sanskrit in SLP1 all but lacks, and that another scheme is full of.
-_RETROFLEX_N = "N[aAiIeoy]"
 _FOREIGN_TO_SLP1 = {
     "hk": re.compile(
-        rf"[kgcjtTdDpb]h|ai|au|[kgtdpmvsh]R|\bz(?!a[wqz])|z[rlc]|kS|S[TN]|jJ|J[cj]|G[kg]|{_RETROFLEX_N}"
+        r"[kgcjtTdDpb]h|[ktdpvs]R|\bz(?![aowW]|A[qR])|z[rlc]|kS[^A]|S[TN]|jJ[Ae]|J[cj]|G[kg]"
     ),
-    "wx": re.compile(
-        rf"x(?!p)|X|[kgwpmvsh]q|\bw|[nskpir]w|[sr]W|w[rvy]|kR|R[tTN]|jF|{_RETROFLEX_N}"
-    ),
+    "wx": re.compile(r"x(?!p)|X|[kgwps]q|\bw[aeuv]|[sr]W|kR|R[tTN]|jF"),
+}
+# Weaker signs, since SLP1 has them too: at a hiatus, in loan words, and in misspellings.
+_RARE_IN_SLP1 = {
+    "hk": re.compile(r"a[iu]|\bz|[gmh]R|N[aAiIeoy]|jJ"),
+    "wx": re.compile(r"[nskpir]w|\bw|(?<!z)w[rvy]|[mvh]q|N[aAiIeoy]"),
 }
 
 
@@ -79,9 +81,12 @@ def find_script(
 def likelier_script(words: Sequence[str]) -> str | None:
     """The scheme that ASCII words seem to be in, if it is not SLP1."""
     text = " ".join(words)
-    signs = {name: len(pattern.findall(text)) for name, pattern in _FOREIGN_TO_SLP1.items()}
+    signs = {
+        name: len(foreign.findall(text)) + len(_RARE_IN_SLP1[name].findall(text)) / 4
+        for name, foreign in _FOREIGN_TO_SLP1.items()
+    }
     likeliest = max(signs, key=signs.__getitem__)
-    return likeliest if signs[likeliest] > len(text) / 80 else None
+    return likeliest if signs[likeliest] >= max(1, len(text) / 60) else None
 
 
 def to_slp1(words: Sequence[str], script: str) -> list[str]:

@@ -14,11 +14,16 @@ from nested_structs.structures.compounds import check_compound
 ROOT = Path(__file__).parents[2]
 CONFIGS = ROOT / "training_config"
 TRAIN = str(ROOT / "fixtures/depnecti/train.txt")
-SHIPPED = [*CONFIGS.glob("**/depnecti_*.jsonnet"), CONFIGS / "baselines/biaffine_parser.jsonnet"]
+SHIPPED = [
+    *CONFIGS.glob("**/depnecti_*.jsonnet"),
+    *CONFIGS.glob("baselines/*_compounds.jsonnet"),
+    CONFIGS / "baselines/biaffine_parser.jsonnet",
+]
 KINDS = [
     "depnecti_chart",
     "depnecti_lstm",
     "ablations/depnecti_chart_decoder",
+    "baselines/triaffine_compounds",
     "baselines/biaffine_parser",
 ]
 
@@ -126,11 +131,11 @@ def test_an_unseen_label_is_missed_with_a_warning(experiment, caplog):
 
 
 @pytest.mark.skipif(not hasattr(torch, "set_default_device"), reason="needs torch 2")
-@pytest.mark.parametrize("kind", KINDS[:3])
+@pytest.mark.parametrize("kind", KINDS[:4])
 def test_no_tensor_is_made_on_the_default_device(kind):
     experiment = Experiment(CONFIGS / f"{kind}.jsonnet")
     batch = experiment.batch("x <<a-b>T6-c>K1", "<a-b-c>Di")
-    k_best = torch.tensor([1, 1] if kind == "depnecti_lstm" else [1, 3])
+    k_best = torch.tensor([1, 3] if "chart" in kind else [1, 1])
     with torch.device("meta"):
         with torch.autocast("cpu", dtype=torch.bfloat16):
             loss = experiment.model(**batch)["loss"]

@@ -1,0 +1,1 @@
+(import 'biaffine_compounds.jsonnet') + { model+: { scorer+: { type: 'triaffine' } } }
