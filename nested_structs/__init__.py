@@ -1,3 +1,8 @@
 """Nested named entities and nested Sanskrit compounds, as an AllenNLP plugin."""
 
+from nested_structs.api import Pipeline, load
+from nested_structs.errors import InputError
+from nested_structs.result import NestedSpan, Result
+
+__all__ = ["InputError", "NestedSpan", "Pipeline", "Result", "load"]
 __version__ = "0.1.0"

@@ -1,9 +1,12 @@
+import functools
 import os
 import string
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests import processes
 
 # Set before torch is imported, and inherited by the processes that tests start.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -50,3 +53,39 @@ def tiny_transformer(tmp_path_factory):
         torch.manual_seed(0)
         BertModel(config).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """Trains a fixture experiment briefly, once. It returns the run folder."""
+
+    @functools.cache
+    def train(model):
+        run = tmp_path_factory.mktemp("run")
+        result = processes.train(model, run, {"trainer.num_epochs": 8})
+        assert result.status == 0, result.stderr
+        return run
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def allennlp_command():
+    """Runs `allennlp ARGUMENTS` in this process, from the root of the repository."""
+    from allennlp.commands import main
+
+    def run(*arguments):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(Path(__file__).parent.parent)
+            patch.setattr("sys.argv", ["allennlp", *map(str, arguments)])
+            main()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def lhbn_run(allennlp_command, tmp_path_factory):
+    """The run folder of the LHBN fixture experiment."""
+    run = tmp_path_factory.mktemp("lhbn")
+    allennlp_command("train", "fixtures/lhbn/experiment.jsonnet", "-s", run)
+    return run

@@ -22,7 +22,7 @@ class EntityF1(PooledCounts):
 
     def __init__(self, thresholds: Optional[list[float]] = None) -> None:
         super().__init__()
-        self._thresholds = sorted(thresholds or [0.0])
+        self.thresholds = sorted(thresholds or [0.0])
 
     def __call__(  # type: ignore[override]
         self,
@@ -34,10 +34,10 @@ class EntityF1(PooledCounts):
         distinct = set(gold)
         self.counts.update(("gold", mention.type) for mention in (*distinct, *set(discontinuous)))
         for span in set(predicted):
-            passed = bisect_right(self._thresholds, 1.0 if span.score is None else span.score)
+            passed = bisect_right(self.thresholds, 1.0 if span.score is None else span.score)
             if passed:
                 outcome = "right" if span in distinct else "wrong"
-                self.counts[outcome, span.type, self._thresholds[passed - 1]] += 1
+                self.counts[outcome, span.type, self.thresholds[passed - 1]] += 1
 
     def count_boundaries(self, proposed: Collection[int], gold: Collection[int]) -> None:
         """Counts how many of a sentence's gold boundaries were proposed."""
@@ -45,11 +45,11 @@ class EntityF1(PooledCounts):
         self.counts["boundaries", "found"] += sum(boundary in proposed for boundary in gold)
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
-        return self.scores(self.pooled(reset), self._thresholds[0])
+        return self.scores(self.pooled(reset), self.thresholds[0])
 
     def best_threshold(self, counts: Counter[Any]) -> float:
         """The threshold with the highest F1; among equals, the nearest to one half."""
-        return max(self._thresholds, key=lambda t: (self.scores(counts, t)["f1"], -abs(t - 0.5)))
+        return max(self.thresholds, key=lambda t: (self.scores(counts, t)["f1"], -abs(t - 0.5)))
 
     @staticmethod
     def scores(counts: Counter[Any], threshold: float) -> dict[str, float]:

@@ -27,7 +27,7 @@ class EntityModel(Model):
     default_predictor = "nested_entities"
     chosen_percent: torch.Tensor
 
-    def __init__(self, vocab: Vocabulary, threshold: Optional[float], **kwargs: Any) -> None:
+    def __init__(self, vocab: Vocabulary, threshold: Optional[float] = None, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self.type_sets = type_sets(vocab)
         self.metric = EntityF1(_THRESHOLDS if threshold is None else [threshold])

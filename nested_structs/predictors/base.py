@@ -1,6 +1,7 @@
 """What the predictors of both tasks share."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -9,8 +10,14 @@ from allennlp.data import Batch, Instance
 from allennlp.nn.util import move_to_device
 from allennlp.predictors import Predictor
 
+from nested_structs.errors import InputError
 from nested_structs.formats.jsonl import from_record, to_record
 from nested_structs.structures import Document
+
+Record = Document | InputError
+
+# A stream is predicted in chunks of about this many tokens: enough to batch well by length.
+_CHUNK_TOKENS = 50_000
 
 
 class DocumentPredictor(Predictor):
@@ -18,6 +25,8 @@ class DocumentPredictor(Predictor):
 
     batch_words = 2048
     """The most words in a batch, padding included. A longer sentence is a batch of its own."""
+    batch_size: int | None = None
+    """The most sentences in a batch, if there is to be such a limit too."""
 
     def predict_documents(self, documents: Sequence[Document]) -> list[Document]:
         """A copy of each document with the model's predictions in place of any labels."""
@@ -26,6 +35,42 @@ class DocumentPredictor(Predictor):
     def belong_together(self, first: Document, second: Document) -> bool:
         """Whether two neighbours are context to each other, and so must be predicted together."""
         return False
+
+    def stream(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Predicts in bounded memory and in order. A bad record's error stands in its place."""
+        for chunk in self._chunks(records):
+            results = self._predict_each([each for each in chunk if isinstance(each, Document)])
+            yield from (next(results) if isinstance(each, Document) else each for each in chunk)
+
+    def _chunks(self, records: Iterable[Record]) -> Iterator[list[Record]]:
+        chunk: list[Record] = []
+        size = 0
+        for record in records:
+            if size >= _CHUNK_TOKENS and not self._continues(chunk[-1], record):
+                yield chunk
+                chunk, size = [], 0
+            chunk.append(record)
+            size += 1 + (len(record.tokens) if isinstance(record, Document) else 0)
+        yield chunk
+
+    def _continues(self, last: Record, record: Record) -> bool:
+        if isinstance(last, Document) and isinstance(record, Document):
+            return self.belong_together(last, record)
+        return False
+
+    def _predict_each(self, documents: list[Document]) -> Iterator[Record]:
+        """Where the model refuses a document, halves the list until that one stands alone."""
+        try:
+            yield from self.predict_documents(documents)
+        except InputError as error:
+            if len(documents) == 1:
+                yield InputError(error.message, error.location or documents[0].location)
+            else:
+                yield from self._predict_each(documents[: len(documents) // 2])
+                yield from self._predict_each(documents[len(documents) // 2 :])
+
+    def dump_line(self, outputs: JsonDict) -> str:
+        return json.dumps(outputs, ensure_ascii=False) + "\n"
 
     def predict_json(self, inputs: JsonDict) -> JsonDict:
         return self.predict_batch_json([inputs])[0]
@@ -58,7 +103,8 @@ class DocumentPredictor(Predictor):
         lengths = [max(map(len, instance.fields.values())) for instance in instances]
         rows: list[int] = []
         for row in sorted(range(len(instances)), key=lengths.__getitem__):
-            if rows and (len(rows) + 1) * lengths[row] > self.batch_words:
+            is_full = (len(rows) + 1) * lengths[row] > self.batch_words
+            if rows and (is_full or len(rows) == self.batch_size):
                 yield rows
                 rows = []
             rows.append(row)

@@ -1,0 +1,28 @@
+import json
+
+import pytest
+from allennlp.common import Params
+
+TINY = {"hidden_size": 4, "hidden_dim": 4, "num_epochs": 1}
+
+
+@pytest.fixture
+def tiny_overrides(tiny_transformer, tmp_path):
+    """The overrides that shrink a shipped entity config and point it at the file `data`."""
+
+    def overrides(config, data):
+        settings = Params.from_file(config).as_flat_dict()
+        changes = {f"{split}_data_path": str(data) for split in ("train", "validation")}
+        for path in settings:
+            section, _, key = path.rpartition(".")
+            if key in TINY:
+                changes[path] = TINY[key]
+            elif key == "model_name":
+                changes[path] = str(tiny_transformer)
+            elif key == "pretrained_file":
+                vectors = tmp_path / "vectors.txt"
+                vectors.write_text("gene" + " 0.5" * settings[f"{section}.embedding_dim"] + "\n")
+                changes[path] = str(vectors)
+        return json.dumps(changes)
+
+    return overrides
