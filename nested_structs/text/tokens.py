@@ -31,7 +31,7 @@ def tokenize(text: str) -> Offsets:
 
 def align(tokens: Sequence[str], text: str, location: Location | None = None) -> Offsets:
     """The character offsets of `tokens`, which stand in `text` in this order."""
-    offsets = []
+    offsets: Offsets = []
     end = 0
     for token in tokens:
         start = text.find(token, end)
