@@ -20,7 +20,7 @@ _CORPORA = {
     "kbp17": "--from a folder with LDC2019T02, LDC2019T12 and LDC2019T19, and --splits",
 }
 _LICENSED = ("ace04", "ace05", "kbp17")
-_WITHOUT_POS = "To train without them, add `features+:: { pos: null }` to the config."
+_WITHOUT_POS = "To train without them, add `features+: { pos: null }` to the config."
 
 
 def add_parser(subparsers: Any) -> None:
@@ -111,6 +111,10 @@ def _default_tagger(args: argparse.Namespace) -> Tagger | None:
 
 def _size(documents: list[Document]) -> str:
     if compounds := sum(len(document.compounds or ()) for document in documents):
-        return f"{len(documents):,} records, {compounds:,} compounds"
+        return f"{_count(len(documents), 'record')}, {_count(compounds, 'compound')}"
     mentions = sum(len(each.entities or ()) + len(each.discontinuous) for each in documents)
-    return f"{len(documents):,} records, {mentions:,} mentions"
+    return f"{_count(len(documents), 'record')}, {_count(mentions, 'mention')}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

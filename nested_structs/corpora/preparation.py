@@ -4,6 +4,7 @@ import json
 import logging
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from nested_structs.text.pos import Tagger
 
 logger = logging.getLogger(__name__)
 
-RECIPES = {
+RECIPES: dict[str, Callable[[Request], Splits]] = {
     "genia": genia.prepare,
     "necti": necti.prepare,
     "litbank": litbank.prepare,

@@ -17,7 +17,11 @@ ANNOTATIONS, TEXT = ".apf.xml", ".sgm"
 PASSES = ("timex2norm", "adj", "fp2", "fp1")
 """ACE 2005's folders for the passes of annotation, from the last to the first."""
 
-_MARKUP = Markup(counts_tags=False, is_annotated=lambda tags: tags["text"] > 0 or not tags["doc"])
+_HEADERS = (
+    *("docid", "docno", "doctype", "datetime", "date_time", "endtime", "end_time"),
+    *("header", "headline", "slug", "trailer"),
+)
+_MARKUP = Markup(counts_tags=False, unannotated=_HEADERS)
 _ROOT = re.compile(r"\s*(?:<[?!][^<>]*>\s*)*<source_file\b", re.IGNORECASE)
 _OFFSET = re.compile(r"[0-9]{1,9}")
 

@@ -6,8 +6,10 @@ with a notice, and `extra["arcs"]` keeps the file's `[head, label]` for each tok
 counted from 0 as in `structures.arcs`.
 """
 
+import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -30,9 +32,14 @@ PLAIN_WORD = "CompNo"
 EMPTY = "_"
 MARK = re.compile(r"Comp(?:No|([0-9]{1,6}))", re.IGNORECASE)
 
+_TITLE_ROWS = 4
 _NUMBER = re.compile(r"[0-9]{1,9}")
-_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][1-9][0-9]*")
+_ROW_OR_COMMENT = re.compile(r'\s*"?[0-9#]')
+_SAVED_ROW = re.compile(r'[0-9]+([,;])|"[0-9]+"([,;\t])')
 _FIXED_LABELS = {label.lower(): label for label in (COMPOUND_ROOT, NO_RELATION, GLOBAL_ROOT)}
+
+Line = tuple[str, Location]
 
 
 class Row(NamedTuple):
@@ -53,50 +60,74 @@ class Block:
 
 
 def cells_of(line: str, columns: int) -> list[str]:
-    """A line's cells, which tabs separate, or else spaces."""
+    """A line's cells, which tabs or spaces separate, or which a spreadsheet has saved."""
     cells = [cell.strip() for cell in line.strip().split("\t")]
-    return cells if len(cells) == columns else line.split()
+    if len(cells) != columns:
+        cells = line.split()
+    if saved := _SAVED_ROW.match(line):
+        with suppress(csv.Error):
+            return next(csv.reader([line], delimiter=saved[1] or saved[2]))
+    return cells
 
 
 def first_rows(source: Source, columns: int) -> list[list[str]]:
-    """The first few rows of a file, if each has `columns` cells and an id."""
+    """The rows at the start of a file that have an id and `columns` cells."""
     lines = [line for line in source.head_lines if line.strip() and not line.startswith("#")]
-    rows = [cells_of(line, columns) for line in lines[:2]]
-    return rows if all(len(row) == columns and row[0][:1].isdigit() for row in rows) else []
+    rows = [cells_of(line, columns) for line in lines[: _TITLE_ROWS + 1]]
+    return [row for row in rows if len(row) == columns and row[0][:1].isdigit()]
 
 
 def read_blocks(
     source: Source, columns: int, parse: Callable[[Block], Document]
 ) -> Iterator[Document | InputError]:
     """`parse` of each sentence, with an error in the place of a bad one."""
-    for lines in _sentences(source):
+    notices: list[Notice] = []
+    for lines in _sentences(_below_title(source, notices), columns):
         try:
-            yield parse(_block(lines, columns))
+            document = parse(_block(lines, columns))
         except InputError as error:
             yield error
+        else:
+            document.notices += notices
+            notices.clear()
+            yield document
 
 
-def _sentences(source: Source) -> Iterator[list[tuple[str, Location]]]:
+def _below_title(source: Source, notices: list[Notice]) -> Iterator[Line]:
+    """The file's lines, less any title or heading above its first row."""
+    lines = source.lines()
+    for line, location in lines:
+        if _ROW_OR_COMMENT.match(line) or len(notices) == _TITLE_ROWS:
+            yield line, location
+            break
+        if line.strip():
+            notices.append(Notice("ignored", f"the heading {line[:60]!r} is not read", location))
+    yield from lines
+
+
+def _sentences(source: Iterator[Line], columns: int) -> Iterator[list[Line]]:
     """A sentence starts at id 1, or at a comment after a blank line. Other blank lines stray."""
-    lines: list[tuple[str, Location]] = []
+    lines: list[Line] = []
     has_words = after_blank = False
-    for line, location in source.lines():
-        if not line.strip():
+    for line, location in source:
+        if not line.strip().strip(',;"\t'):
             after_blank = True
             continue
-        first = line.split(maxsplit=1)[0]
-        if has_words and (first.partition("-")[0] == "1" or (after_blank and first[0] in "#0")):
+        first = cells_of(line, columns)[0]
+        is_comment = first.startswith("#")
+        starts = first.partition("-")[0] == "1" or (after_blank and first.startswith(("#", "0.")))
+        if has_words and starts:
             yield lines
             lines, has_words = [], False
         lines.append((line, location))
         check_sentence_length(len(lines), location)
-        has_words = has_words or not (first[0] == "#" or _RANGE_OR_EMPTY_NODE.fullmatch(first))
+        has_words = has_words or not (is_comment or _RANGE_OR_EMPTY_NODE.fullmatch(first))
         after_blank = False
-    if has_words:
+    if any(not line.lstrip().startswith("#") for line, _ in lines):
         yield lines
 
 
-def _block(lines: list[tuple[str, Location]], columns: int) -> Block:
+def _block(lines: list[Line], columns: int) -> Block:
     block = Block(lines[0][1])
     for line, location in lines:
         if line.lstrip().startswith("#"):
@@ -106,11 +137,15 @@ def _block(lines: list[tuple[str, Location]], columns: int) -> Block:
         cells = cells_of(line, columns)
         if len(cells) != columns:
             raise InputError(f"a row needs {columns} columns, not {len(cells)}", location)
+        if not cells[1]:
+            raise InputError("the row has no word", location)
         if cells[0] == str(len(block.rows) + 1):
             block.rows.append((cells, location))
         elif not _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
             message = f"the id should be {len(block.rows) + 1}, not {cells[0]!r}; is a row missing?"
             raise InputError(message, location)
+    if not block.rows:
+        raise InputError("the sentence has no row with the id 1", block.location)
     return block
 
 

@@ -40,7 +40,8 @@ _CELL = re.compile(r"\S(?:[^\t\r\n]*\S)?")
 
 def _detect(source: Source) -> bool:
     rows = first_rows(source, COLUMNS)
-    return bool(rows) and all(row[_HEAD] == EMPTY or row[_HEAD].isdigit() for row in rows)
+    numbered = [row[0] for row in rows if row[_HEAD] == EMPTY or row[_HEAD].isdigit()]
+    return "1" in numbered and len(numbered) == len(rows)
 
 
 def _parse(block: Block) -> Document:

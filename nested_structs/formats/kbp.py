@@ -15,7 +15,7 @@ from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document
 
-_MARKUP = Markup(counts_tags=True, is_annotated=lambda tags: tags["quote"] <= 0)
+_MARKUP = Markup(counts_tags=True, unannotated=("quote",))
 _PLACE = re.compile(r"([^:]+):([0-9]{1,9})-([0-9]{1,9})")
 _MENTION_TYPES = ("NAM", "NOM", "PRO")
 _SOURCE_NAME = re.compile(r"(.+?)(?:\.(?:nw|df|mpdf))?\.xml(?:\.gz)?")

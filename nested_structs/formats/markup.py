@@ -4,7 +4,7 @@ import html
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -34,10 +34,10 @@ class Quotation(NamedTuple):
 
 
 class Markup(NamedTuple):
-    """How a corpus counts characters, and where, going by the open tags, it was annotated."""
+    """How a corpus counts characters, and the elements that its annotators skipped."""
 
     counts_tags: bool
-    is_annotated: Callable[[Counter[str]], bool]
+    unannotated: tuple[str, ...]
 
 
 def read_marked_up(
@@ -81,9 +81,9 @@ def _says(counted: str, extent: Extent, string: str) -> bool:
 
 
 def _gist(string: str) -> str:
-    """A string without its tags and white space, and with its references decoded."""
+    """A string without white space, and with its references decoded."""
     string = _REFERENCE.sub(lambda reference: html.unescape(reference[0]), string)
-    return "".join(TAG.sub("", string).split())
+    return "".join(string.split())
 
 
 def _checked_extent(
@@ -116,7 +116,8 @@ def _passages(raw: str, markup: Markup, extents: Sequence[Extent]) -> Iterator[E
     position = 0
     for between, tag in zip_longest(TAG.split(raw), TAG.findall(raw), fillvalue=""):
         start, position = position, position + len(between)
-        if markup.is_annotated(open_tags) or any(a < position and start < b for a, b in extents):
+        skipped = any(open_tags[name] > 0 for name in markup.unannotated)
+        if not skipped or any(a < position and start < b for a, b in extents):
             yield start, position
         if markup.counts_tags:  # A mention in a tag, such as a post's author, is a passage.
             start, position = position, position + len(tag)

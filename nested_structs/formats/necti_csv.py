@@ -11,19 +11,20 @@ from nested_structs.structures import Document
 from nested_structs.structures.brackets import parse_brackets
 
 _COLUMN = "Raw_Tagged"
+_KNOWN_COLUMNS = {"raw_tagged", "bio_tagged", "span_tagged"}
 _TITLE_ROWS = 10
 _DELIMITERS = ",;\t"
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip(' "').lower() for cell in cells]
+    return [cell.strip(' "').lower().replace(" ", "_") for cell in cells]
 
 
 def _header(source: Source) -> tuple[int, str] | None:
     """The number of lines above the header, and its delimiter."""
     for above, line in enumerate(source.head_lines[: _TITLE_ROWS + 1]):
         for delimiter in _DELIMITERS:
-            if _COLUMN.lower() in _names(line.split(delimiter)) and not line.startswith(("{", "[")):
+            if _KNOWN_COLUMNS & set(_names(line.split(delimiter))) and line[0] not in "{[":
                 return above, delimiter
     return None
 
@@ -32,7 +33,10 @@ def _read(source: Source) -> Iterator[Document | InputError]:
     if not (found := _header(source)):
         raise InputError(f"there is no header with the column {_COLUMN}", Location(source.name, 1))
     rows = _rows(source, *found)
-    header = _names(next(rows)[0])
+    cells, location = next(rows)
+    header = _names(cells)
+    if _COLUMN.lower() not in header:
+        raise InputError(f"the header has no column {_COLUMN}", location)
     for cells, location in rows:
         if any(cell.strip() for cell in cells) and _names(cells) != header:
             try:

@@ -53,7 +53,9 @@ def _entities(columns: list[Report]) -> Iterator[Row]:
     yield from _ranges("Mentions by depth", columns, "by_depth", _DEPTH_BOUNDS)
     yield []
     yield _row("Nested pairs", columns, "nested_pairs")
-    shares = [column["shared_boundary"] if column.get("nested_pairs") else {} for column in columns]
+    shares: list[Report] = [
+        column["shared_boundary"] if column.get("nested_pairs") else {} for column in columns
+    ]
     for side, boundary in (("left", "the left"), ("right", "the right"), ("either", "either")):
         yield _row(f"  sharing {boundary} boundary", shares, side, "{:.2%}")
 
@@ -71,7 +73,7 @@ def _compounds(columns: list[Report]) -> Iterator[Row]:
 
 
 def _types(title: str, columns: list[Report]) -> Iterator[Row]:
-    counts = [Counter(column.get("by_type", {})) for column in columns]
+    counts: list[Counter[str]] = [Counter(column.get("by_type", {})) for column in columns]
     types = list(counts[-1])
     yield from ([], [title])
     for name in types[:_MOST_TYPES]:
@@ -126,7 +128,7 @@ def _typos(report: Report) -> str:
 
 def _problems(report: Report) -> Iterator[str]:
     if not report["problems"]:
-        yield "Nothing is repeated, crossing, discontinuous, misaligned or unreadable."
+        yield "Every record is readable, and no span is repeated, crossing, broken or misaligned."
     for kind in dict.fromkeys(each["kind"] for each in report["problems"]):
         problems = [each for each in report["problems"] if each["kind"] == kind]
         lines = [printable(f"  {_place(each)}: {each['message']}") for each in problems]

@@ -203,3 +203,15 @@ def kbp17(folder):
     (release / "edl_2017/data/file_md5s.tab").write_text("0123\tREADME.txt\n")
     lists = {"train": ["ENG_DF_000001"], "dev": ["NYT_ENG_20170101.0001"]}
     return release, write_lists(folder / "lists", **lists, test=["ENG_NW_000002.xml"])
+
+
+def pipeline(folder):
+    """A spaCy pipeline that tags capitalised words NNP, and others NN."""
+    import spacy
+
+    nlp = spacy.blank("en")
+    ruler = nlp.add_pipe("attribute_ruler")
+    ruler.add([[{"IS_TITLE": False}]], {"TAG": "NN"})
+    ruler.add([[{"IS_TITLE": True}]], {"TAG": "NNP"})
+    nlp.to_disk(folder / "pipeline")
+    return folder / "pipeline"

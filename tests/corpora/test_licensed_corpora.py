@@ -20,20 +20,6 @@ def sentences(path):
     ]
 
 
-@pytest.fixture(scope="session")
-def pipeline(tmp_path_factory):
-    """A spaCy pipeline that tags capitalised words NNP, and others NN."""
-    import spacy
-
-    nlp = spacy.blank("en")
-    ruler = nlp.add_pipe("attribute_ruler")
-    ruler.add([[{"IS_TITLE": False}]], {"TAG": "NN"})
-    ruler.add([[{"IS_TITLE": True}]], {"TAG": "NNP"})
-    folder = tmp_path_factory.mktemp("pipeline")
-    nlp.to_disk(folder)
-    return folder
-
-
 @pytest.mark.parametrize("corpus", ["ace04", "ace05"])
 def test_an_ace_release_becomes_sentences(prepare, tmp_path, corpus):
     release, lists = getattr(releases, corpus)(tmp_path)
@@ -108,8 +94,8 @@ def test_kbp_releases_become_sentences(prepare, tmp_path):
     assert "Left out 1 document(s)" in result.err
 
 
-def test_pos_comes_from_the_default_pipeline(prepare, tmp_path, pipeline, monkeypatch):
-    monkeypatch.setattr(command, "DEFAULT_PIPELINE", str(pipeline))
+def test_pos_comes_from_the_default_pipeline(prepare, tmp_path, monkeypatch):
+    monkeypatch.setattr(command, "DEFAULT_PIPELINE", str(releases.pipeline(tmp_path)))
     release, lists = releases.ace05(tmp_path)
     assert prepare("ace05", "--from", release, "--splits", lists).status == 0
     assert list(read_documents("data/ace05/test.jsonl"))[1].pos == ["NN", "NN", "NN", "NNP"]

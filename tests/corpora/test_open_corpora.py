@@ -89,7 +89,7 @@ def test_genia_is_written_only_if_its_checksum_is_right(prepare, serve, tiny_gen
     result = prepare("genia")
     assert (result.status, "checksum" in result.err, Path("data").exists()) == (1, True, False)
     monkeypatch.setattr(genia, "CHECKSUM", hashlib.sha256(tiny_genia.read_bytes()).hexdigest())
-    assert "data/genia/train.jsonl: 1 records, 1 mentions" in prepare("genia").out
+    assert "data/genia/train.jsonl: 1 record, 1 mention" in prepare("genia").out
     assert records("data/genia/train.jsonl")[0]["tokens"] == ["IL-2", "rises,", "then", "falls."]
 
 

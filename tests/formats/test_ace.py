@@ -42,7 +42,7 @@ def test_files_saved_on_windows(read, encoding):
     assert (document, document.notices) == (read(), [])
 
 
-def test_a_mention_outside_the_text_element_keeps_its_passage(read):
+def test_a_mention_in_a_header_keeps_its_passage(read):
     document = read(apf=APF.replace('START="21" END="22">Jo', 'START="1" END="2">id'))
     assert document.text == "id\n\nA & B hired Jo."
     assert mentions(document)[1] == ("PER", "id")

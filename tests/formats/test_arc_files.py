@@ -1,5 +1,7 @@
 """Six-column and CoNLL-U files."""
 
+import re
+
 import conllu
 import pytest
 from hypothesis import given
@@ -70,12 +72,20 @@ def parses(path):
         (SIX.replace("\t", "  "), "utf-8-sig"),
         (SIX.replace("\n", "\t\n\n"), "utf-8"),
         (SIX.replace("\n\n", "\n"), "utf-8"),
+        (SIX.replace("\t", ";").replace("\n\n", "\n;;;;;\n"), "utf-8"),
+        (re.sub(r"\S+", r'"\g<0>"', SIX), "utf-8"),
         (SIX.replace("Comp", "COMP").replace("No_rel", "no_rel"), "utf-8"),
     ],
 )
 def test_six_columns_as_people_save_them(file, text, encoding):
     assert parses(file(text, encoding)) == PARSES
     assert not any(document.notices for document in read_documents(file(text, encoding)))
+
+
+def test_a_title_is_passed_over_with_a_notice(file):
+    first, second = read_documents(file(f"NeCTIS dev\n\n{SIX}"))
+    assert [write_brackets(first), write_brackets(second)] == PARSES
+    assert ([each.kind for each in first.notices], second.notices) == (["ignored"], [])
 
 
 def test_a_self_loop_is_repaired_reported_and_kept_for_scoring(file):
@@ -89,6 +99,8 @@ def test_a_self_loop_is_repaired_reported_and_kept_for_scoring(file):
     ("old", "new", "message"),
     [
         ("3\tb\tComp3\t_\t4\tU\n", "", "line 3: the id should be 3, not '4'"),
+        ("3\tb\t", "3\t\t", "line 3: the row has no word"),
+        ("3\tb\t", "3.0\tb\t", "line 3: the id should be 3, not '3.0'"),
         ("4\tU", "9\tU", "line 3: the head '9' is no id"),
         ("\t4\tU", "", "line 3: a row needs 6 columns, not 4"),
         ("b\tComp3", "b\tComp2", "line 2: Comp3 should mark 3 rows"),

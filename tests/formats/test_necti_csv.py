@@ -23,7 +23,7 @@ def parses(path):
         ("sep=;\r\n" + CSV.replace(",", ";"), "utf-8"),
         (f"NeCTIS dev,,,\r\n\r\n{CSV}", "utf-8"),
         (CSV.replace("\r\n", "\r\n,,,\r\n\r\n"), "utf-8"),
-        (CSV.replace("Raw_Tagged", '"RAW_TAGGED"'), "utf-8"),
+        (CSV.replace("Raw_Tagged", '"RAW TAGGED"'), "utf-8"),
     ],
 )
 def test_the_file_as_people_save_it(tmp_path, text, encoding):
@@ -36,6 +36,7 @@ def test_the_file_as_people_save_it(tmp_path, text, encoding):
     [
         ("<d-e>K1", "<d-e", "line 5: in Raw_Tagged, at character 1: this < is never closed"),
         ("<d-e>K1", "", "line 5: the row has nothing under Raw_Tagged"),
+        ("Raw_Tagged", "Span_Tagged", "line 1: the header has no column Raw_Tagged"),
         ("d e", "d,e", "line 5: the row has 5 cells for 4 columns"),
         ('2 K1"', "2 K1", "line 5: this row is not CSV"),
     ],
