@@ -41,7 +41,7 @@ def train_from_args(args: argparse.Namespace) -> None:
             f"{run} is not empty. Go on with that run with --recover, "
             "delete it with --force, or choose another folder with -s."
         )
-    logger.info("Training in %s, where the full log is out.log.", run)
+    logger.info("Training in %s, which gets the full log.", run)
     train.train_model(
         Params(config),
         str(run),

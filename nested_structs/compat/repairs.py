@@ -20,6 +20,35 @@ def skip_the_tools_of_plugins(module: Any) -> None:
         import_all(name, {*(exclude or ()), "allennlp_models.rc.tools"})
 
 
+@patches("allennlp.common.util")
+def name_gpus_without_having_one(module: Any) -> None:
+    """`torch.device(0)` now fails without a GPU, before AllenNLP can say that there is none."""
+
+    @wraps(module, "int_to_device")
+    def _(int_to_device: Any, device: Any) -> Any:
+        is_gpu_number = isinstance(device, int) and device >= 0
+        return module.torch.device("cuda", device) if is_gpu_number else int_to_device(device)
+
+
+@patches("allennlp.common.from_params")
+def blame_the_config_for_wrong_settings(module: Any) -> None:
+    """AllenNLP raises a bare TypeError for a misspelt setting, or a value of the wrong kind."""
+
+    @wraps(module.FromParams, "from_params")
+    def _(from_params: Any, cls: type, params: Any, *args: Any, **kwargs: Any) -> Any:
+        keys = list(params) if isinstance(params, module.Params) else []
+        try:
+            return from_params(cls, params, *args, **kwargs)
+        except TypeError as error:
+            for key in keys:
+                if f"unexpected keyword argument '{key}'" in str(error):
+                    message = f"{cls.__name__} has no setting `{key}`."
+                    raise module.ConfigurationError(message) from error
+                if str(error).startswith(f"Expected {key} to be"):
+                    raise module.ConfigurationError(f"{cls.__name__}: {error}") from error
+            raise
+
+
 @patches("allennlp.common.file_utils")
 def read_local_files_without_cloud_clients(module: Any) -> None:
     @wraps(module, "cached_path")
@@ -78,7 +107,9 @@ def enable_gradient_checkpointing(module: Any) -> None:
     def _(init: Any, self: Any, *args: Any, **kwargs: Any) -> None:
         init(self, *args, **kwargs)
         if kwargs.get("gradient_checkpointing"):
-            self.transformer_model.gradient_checkpointing_enable()
+            model = self.transformer_model
+            renamed = getattr(model, "activation_checkpointing_enable", None)
+            (renamed or model.gradient_checkpointing_enable)()
 
 
 @patches("allennlp.data.token_indexers.pretrained_transformer_indexer")
@@ -113,12 +144,13 @@ def drop_verbose_from_reduce_on_plateau(module: Any) -> None:
 @patches("allennlp.training.gradient_descent_trainer")
 @patches("allennlp.nn.parallel.ddp_accelerator")
 def replace_deprecated_amp(module: Any) -> None:
-    amp = getattr(module.torch, "amp", None)
-    if amp is not None and hasattr(amp, "GradScaler"):
-        module.amp = SimpleNamespace(
-            autocast=lambda enabled: amp.autocast("cuda", enabled=enabled),
-            GradScaler=functools.partial(amp.GradScaler, "cuda"),
-        )
+    """The old names warn on a new torch, and on an old one even autocast that is off warns."""
+    torch = module.torch
+    has_new_scaler = torch.__version__ >= "2.3"
+    module.amp = SimpleNamespace(
+        autocast=lambda enabled: torch.autocast("cuda") if enabled else contextlib.nullcontext(),
+        GradScaler=torch.amp.GradScaler if has_new_scaler else torch.cuda.amp.GradScaler,
+    )
 
 
 @patches("allennlp.training.moving_average")
@@ -164,3 +196,12 @@ def write_vocabularies_whole(module: Any) -> None:
             save_to_files(self, drafts)
             for draft in Path(drafts).iterdir():
                 draft.replace(Path(directory, draft.name))
+
+
+@patches("allennlp.nn.util")
+def make_ranges_on_the_named_device(module: Any) -> None:
+    """AllenNLP uses a deprecated constructor on CUDA, and torch's default device otherwise."""
+
+    @wraps(module, "get_range_vector")
+    def _(_stock: Any, size: int, device: int) -> Any:
+        return module.torch.arange(size, device=device if device >= 0 else "cpu")

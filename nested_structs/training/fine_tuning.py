@@ -97,14 +97,22 @@ class WarmStart(Model):
         fresh = built.state_dict()
         with unpacked(archive_file, trust) as folder:
             old = read_weights(weights_in(folder), trust)
-            set_weights(built, {name: _grown(old[name], fresh.get(name)) for name in old})
+            growths = _growths(folder / layout.VOCABULARY, vocab)
+            set_weights(built, {name: _grown(old[name], fresh.get(name), growths) for name in old})
         return built
 
 
-def _grown(old: Any, fresh: Any) -> Any:
+def _growths(old_directory: Path, vocab: Vocabulary) -> set[int]:
+    """By how many entries any namespace has grown."""
+    old = Vocabulary.from_files(str(old_directory), vocab._padding_token, vocab._oov_token)
+    return {vocab.get_vocab_size(name) - old.get_vocab_size(name) for name in old.get_namespaces()}
+
+
+def _grown(old: Any, fresh: Any, growths: set[int]) -> Any:
+    """A tensor that differs in any other way is left as it is, to be reported as a misfit."""
     if not isinstance(fresh, Tensor) or old.dim() != fresh.dim():
         return old
-    if any(before > after for before, after in zip(old.shape, fresh.shape, strict=True)):
+    if not {new - size for size, new in zip(old.shape, fresh.shape, strict=True)} <= {0, *growths}:
         return old
     grown = fresh.clone()
     grown[tuple(slice(size) for size in old.shape)] = old

@@ -1,0 +1,161 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+import torch
+from allennlp.common import Params, cached_transformers
+from allennlp.common.plugins import import_plugins
+from allennlp.data import Batch, Instance, Token, TokenIndexer, Tokenizer, Vocabulary
+from allennlp.data.fields import TextField
+from allennlp.models import Model
+from allennlp.modules import TokenEmbedder
+from allennlp.training.learning_rate_schedulers import LearningRateScheduler
+from allennlp.training.metrics import attachment_scores
+from allennlp.training.optimizers import Optimizer
+
+
+def python(code, cwd):
+    command = [sys.executable, "-c", code]
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout.split()
+
+
+def test_nothing_is_imported_until_allennlp_is(tmp_path):
+    assert "nested_structs" not in python("import sys; print(*sys.modules)", tmp_path)
+    assert "torch" not in python("import sys, nested_structs; print(*sys.modules)", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "first", ["allennlp, nested_structs", "nested_structs.metrics.counts, allennlp"]
+)
+def test_our_parts_are_registered_in_any_order_without_unused_libraries(first, tmp_path):
+    code = f"import sys, {first}; from allennlp.models import Model; Model.by_name('lhbn')"
+    modules = python(f"{code}; print(*sys.modules)", tmp_path)
+    assert not {"spacy", "nltk", "torchvision", "h5py", "tensorboardX"}.intersection(modules)
+
+
+def test_an_installed_allennlp_wins_over_ours(tmp_path):
+    (tmp_path / "allennlp.py").write_text("print('installed')")
+    assert python("import allennlp", tmp_path) == ["installed"]
+
+
+def test_all_of_allennlp_models_is_registered():
+    import_plugins()
+    assert {"crf_tagger", "biaffine_parser", "coref", "bidaf"} <= set(Model.list_available())
+
+
+def test_a_deferred_library_works_when_it_is_used():
+    import spacy
+    from allennlp.common.util import sanitize
+    from allennlp.training.metrics import SpearmanCorrelation
+
+    assert sanitize(list(spacy.blank("en")("T cells"))) == ["T", "cells"]
+    correlation = SpearmanCorrelation()
+    correlation(torch.tensor([1.0, 2.0, 3.0]), torch.tensor([9.0, 5.0, 4.0]))
+    assert correlation.get_metric() == pytest.approx(-1)
+
+
+def mismatched(folder, **settings):
+    return Params(
+        {"type": "pretrained_transformer_mismatched", "model_name": str(folder), **settings}
+    )
+
+
+def embed(sentences, folder, max_length=8, **settings):
+    indexer = TokenIndexer.from_params(mismatched(folder, max_length=max_length))
+    embedder = TokenEmbedder.from_params(mismatched(folder, max_length=max_length, **settings))
+    indexers = {"t": pickle.loads(pickle.dumps(indexer))}
+    fields = [TextField([Token(word) for word in words], indexers) for words in sentences]
+    batch = Batch([Instance({"text": field}) for field in fields])
+    batch.index_instances(Vocabulary())
+    return embedder.eval()(**batch.as_tensor_dict()["text"]["t"]), embedder
+
+
+def test_each_window_is_embedded_as_a_text_of_its_own(tiny_transformer):
+    windowed, _ = embed([["abc", "def", "ghi"]], tiny_transformer)
+    apart, _ = embed([["abc", "def"], ["ghi"]], tiny_transformer, max_length=None)
+    torch.testing.assert_close(windowed[0], torch.cat([apart[0], apart[1, :1]]))
+
+
+@pytest.mark.parametrize("neighbours", [[], [["IL-2", "\u200b", "", "glycylalanylseryl"]]])
+def test_words_without_pieces_are_zeros(neighbours, tiny_transformer):
+    vectors, embedder = embed([["\u200b"], *neighbours], tiny_transformer)
+    vectors.square().sum().backward()
+    assert not vectors[0, 0].any()
+    assert all(p.grad.isfinite().all() for p in embedder.parameters() if p.grad is not None)
+
+
+def test_the_transformer_tokenizer_gives_offsets(tiny_transformer):
+    settings = {"type": "pretrained_transformer", "model_name": str(tiny_transformer)}
+    tokens = Tokenizer.from_params(Params(settings)).tokenize("T on")
+    assert [(token.text, token.idx) for token in tokens[1:-1]] == [("T", 0), ("o", 2), ("##n", 3)]
+
+
+def test_gradient_checkpointing_is_switched_on(tiny_transformer):
+    _, embedder = embed([["a"]], tiny_transformer, gradient_checkpointing=True)
+    modules = embedder.train().modules()
+    switches = ("gradient_checkpointing", "activation_checkpointing")
+    assert any(vars(module).get(switch) for module in modules for switch in switches)
+
+
+def test_a_half_precision_checkpoint_loads_in_float32(tiny_transformer, tmp_path):
+    cached_transformers.get(str(tiny_transformer), True).half().save_pretrained(tmp_path)
+    assert cached_transformers.get(str(tmp_path), True).dtype == torch.float32
+
+
+def optimizer_of(parameter, **settings):
+    return Optimizer.from_params(Params(settings), model_parameters=[("p", parameter)])
+
+
+@pytest.mark.parametrize("name", Optimizer.list_available())
+def test_every_optimizer_goes_downhill(name):
+    if name in ("multi", "sparse_adam"):
+        pytest.skip("it needs other parameters")
+    parameter = torch.nn.Parameter(torch.ones(2, 2))
+    rate = {} if name == "huggingface_adafactor" else {"lr": 0.1}
+    optimizer = optimizer_of(parameter, type=name, **rate)
+    parameter.sum().backward()
+    optimizer.step()
+    assert (parameter < 1).all()
+
+
+def test_huggingface_adamw_agrees_with_torch_and_can_leave_the_bias_in():
+    def descend(steps, **settings):
+        parameter = torch.nn.Parameter(torch.tensor([1.0, -2.0]))
+        optimizer = optimizer_of(parameter, lr=0.01, **settings)
+        for _ in range(steps):
+            parameter.grad = parameter.detach() ** 3
+            optimizer.step()
+        return parameter.detach()
+
+    ours, torchs = (descend(9, type=t, weight_decay=0.1) for t in ("huggingface_adamw", "adamw"))
+    torch.testing.assert_close(ours, torchs, atol=2e-4, rtol=0)
+    biased = descend(1, type="huggingface_adamw", correct_bias=False)
+    assert biased[0].item() == pytest.approx(1 - 0.01 * 0.1 / 0.001**0.5)
+
+
+def test_reduce_on_plateau_reduces():
+    optimizer = optimizer_of(torch.nn.Parameter(torch.ones(1)), type="sgd", lr=1.0)
+    settings = Params({"type": "reduce_on_plateau", "patience": 0, "factor": 0.5})
+    scheduler = LearningRateScheduler.from_params(settings, optimizer=optimizer)
+    scheduler.step(1.0)
+    scheduler.step(1.0)
+    assert optimizer.param_groups[0]["lr"] == 0.5
+
+
+def test_attachment_scores_are_pooled_in_a_shape_that_all_workers_share():
+    assert attachment_scores.dist_reduce_sum(torch.ones(2, 3)).tolist() == 6
+
+
+def test_a_failed_write_leaves_the_config_and_the_vocabulary_whole(tmp_path):
+    Params({"a": 1}).to_file(tmp_path / "config.json")
+    with pytest.raises(TypeError):
+        Params({"a": object()}).to_file(tmp_path / "config.json")
+    assert Params.from_file(tmp_path / "config.json")["a"] == 1
+
+    Vocabulary(tokens_to_add={"labels": ["a"]}).save_to_files(tmp_path / "vocabulary")
+    with pytest.raises(UnicodeError):
+        Vocabulary(tokens_to_add={"labels": ["\ud800"]}).save_to_files(tmp_path / "vocabulary")
+    assert (tmp_path / "vocabulary/labels.txt").read_text() == "a\n"

@@ -1,0 +1,12 @@
+"""The slow imports that the processes of `tests.processes` share."""
+
+import contextlib
+
+from allennlp.common.plugins import import_plugins
+
+import nested_structs.commands.console
+import nested_structs.plugin  # noqa: F401
+
+import_plugins()
+with contextlib.suppress(ImportError):
+    import torch._dynamo  # noqa: F401

@@ -1,0 +1,86 @@
+"""Runs `allennlp` in real processes, forked from one that has done the slow imports."""
+
+import json
+import multiprocessing
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parent.parent
+MODELS = ["lhbn", "depnecti"]
+DATA = {
+    "lhbn": ROOT / "fixtures/lhbn/sentences.jsonl",
+    "depnecti": ROOT / "fixtures/depnecti/dev.txt",
+}
+_TIMEOUT_SECONDS = 300
+
+_context = multiprocessing.get_context("forkserver")
+_context.set_forkserver_preload(["tests.preload"])
+
+
+class Result(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+
+class Command:
+    """A running `allennlp` command."""
+
+    def __init__(self, *arguments, cwd=ROOT, **environment):
+        self._folder = tempfile.TemporaryDirectory()
+        settings = ([str(each) for each in arguments], cwd, environment, self._folder.name)
+        self._process = _context.Process(target=_main, args=settings)
+        self._process.start()
+
+    def wait(self):
+        self._process.join(_TIMEOUT_SECONDS)
+        if self._process.is_alive():
+            self._process.kill()
+            raise TimeoutError("the command hangs")
+        with self._folder as folder:
+            streams = [Path(folder, name).read_text() for name in ("1", "2")]
+        return Result(self._process.exitcode, *streams)
+
+
+def _main(arguments, cwd, environment, folder):
+    from allennlp.__main__ import run
+    from allennlp.common import file_utils
+
+    for descriptor in (1, 2):
+        os.dup2(os.open(Path(folder, str(descriptor)), os.O_WRONLY | os.O_CREAT), descriptor)
+    os.chdir(cwd)
+    os.environ.update(environment)
+    file_utils.CACHE_DIRECTORY = environment.get("ALLENNLP_CACHE_ROOT", folder)
+    sys.argv = ["allennlp", *arguments]
+    run()
+
+
+def allennlp(*arguments, **options):
+    return Command(*arguments, **options).wait()
+
+
+def train_arguments(model, run, overrides, *options):
+    config = f"fixtures/{model}/experiment.jsonnet"
+    return ["train", config, "-s", str(run), "-o", json.dumps(overrides, default=str), *options]
+
+
+def train(model, run, overrides, *options, **environment):
+    return allennlp(*train_arguments(model, run, overrides, *options), **environment)
+
+
+def evaluate(model, data, *options):
+    result = allennlp("evaluate", model, data, *options)
+    assert result.status == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def assert_explained(result, *phrases):
+    """The command failed with a few lines that have the phrases."""
+    assert result.status == 1
+    assert "Traceback" not in result.stderr
+    assert len(result.stderr.splitlines()) <= 10, result.stderr
+    for phrase in phrases:
+        assert phrase in result.stderr

@@ -1,0 +1,112 @@
+import json
+
+import pytest
+import torch
+from allennlp.common.util import find_open_port
+
+from nested_structs.archives import load_archive
+from tests.processes import MODELS, Command, allennlp, evaluate, train, train_arguments
+
+
+def record(text, *entities):
+    spans = [{"start": start, "end": end, "type": type_} for start, end, type_ in entities]
+    return json.dumps({"tokens": text.split(), "entities": spans})
+
+
+# With two workers and batches of two, the second worker has one batch and nothing to find in it.
+SENTENCES = {
+    "lhbn": [
+        record("The IL-2 gene is on .", (1, 3, "DNA"), (1, 2, "protein")),
+        record("."),
+        record("STAT3", (0, 1, "protein")),
+        record("It rose ."),
+        record("T cells grew .", (0, 2, "cell_type")),
+    ],
+    "depnecti": [
+        "<<rAja-putra>T6-gfham>T6 vane asti",
+        "saH paWati",
+        "<sItA-rAmO>Di gacCataH",
+        "sA gacCati",
+        "<<mahA-vfkza>K1-CAyA>T6 SItalA",
+    ],
+}
+# It ends the longer share of the validation data, and no model can get it right.
+UNLEARNABLE = {"lhbn": record("HIV", (0, 1, "virus")), "depnecti": "<upa-kUlam>A1 asti"}
+SCORE = {"lhbn": "f1", "depnecti": "lss"}
+TWO_WORKERS = {"cuda_devices": [-1, -1]}
+
+
+def uneven_settings(model, folder, distributed):
+    train_path, dev_path = folder / "train.txt", folder / "dev.txt"
+    train_path.write_text("\n".join(SENTENCES[model]) + "\n")
+    dev_path.write_text("\n".join([*SENTENCES[model][:4], UNLEARNABLE[model]]) + "\n")
+    return {
+        "train_data_path": train_path,
+        "validation_data_path": dev_path,
+        "datasets_for_vocab_creation": ["train"],
+        "data_loader": {"batch_size": 2},
+        "trainer.num_epochs": 20,
+        "trainer.learning_rate_scheduler": {"type": "linear_with_warmup", "warmup_steps": 2},
+        "distributed": distributed,
+    }
+
+
+def assert_validated_as_one_process(run, data, score):
+    validated = json.loads((run / "metrics.json").read_text())
+    evaluated = evaluate(run, data)
+    assert 0 < evaluated[score] < 1
+    for name in evaluated.keys() - {"loss"}:
+        assert validated[f"best_validation_{name}"] == pytest.approx(evaluated[name]), name
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_two_workers_with_uneven_shares(model, tmp_path):
+    result = train(model, tmp_path / "run", uneven_settings(model, tmp_path, TWO_WORKERS))
+    assert result.status == 0, result.stderr
+    assert_validated_as_one_process(tmp_path / "run", tmp_path / "dev.txt", SCORE[model])
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_two_nodes_end_with_the_same_model(model, tmp_path):
+    nodes = {"cuda_devices": [-1], "num_nodes": 2, "primary_port": find_open_port()}
+    settings = uneven_settings(model, tmp_path, nodes)
+    runs = [tmp_path / "node0", tmp_path / "node1"]
+    commands = [
+        Command(*train_arguments(model, run, settings, "--node-rank", rank))
+        for rank, run in enumerate(runs)
+    ]
+    results = [command.wait() for command in commands]
+    assert [result.status for result in results] == [0, 0], results
+    first, second = (load_archive(run).model.state_dict() for run in runs)
+    assert all(torch.equal(first[name], second[name]) for name in first)
+    assert_validated_as_one_process(runs[0], tmp_path / "dev.txt", SCORE[model])
+    assert len(list(runs[1].glob("model_state_*"))) <= 2
+
+
+def test_workers_with_allennlps_own_metrics_recover_and_validate_everything(tmp_path):
+    lines = ["a###X", "b###Y", "a###X", "b###Y", "a###Y"]
+    (tmp_path / "data.tsv").write_text("\n".join(lines) + "\n")
+    embedder = {"token_embedders": {"tokens": {"type": "embedding", "embedding_dim": 4}}}
+    config = {
+        "dataset_reader": {"type": "sequence_tagging"},
+        "train_data_path": str(tmp_path / "data.tsv"),
+        "validation_data_path": str(tmp_path / "data.tsv"),
+        "model": {
+            "type": "simple_tagger",
+            "text_field_embedder": embedder,
+            "encoder": {"type": "pass_through", "input_dim": 4},
+        },
+        "data_loader": {"batch_size": 2},
+        "trainer": {
+            "num_epochs": 5,
+            "optimizer": {"type": "adam", "lr": 0.1},
+            "checkpointer": {"save_every_num_batches": 2},
+        },
+        "distributed": TWO_WORKERS,
+    }
+    (tmp_path / "tagger.json").write_text(json.dumps(config))
+    command = ["train", tmp_path / "tagger.json", "-s", tmp_path / "run"]
+    included = ["--include-package", "tests.training.mishaps"]
+    assert "a worker stopped" in allennlp(*command, *included, MISHAP="kill:batch:5").stderr
+    assert "Going on after epoch 2." in allennlp(*command, "--recover").stderr
+    assert_validated_as_one_process(tmp_path / "run", tmp_path / "data.tsv", "accuracy")

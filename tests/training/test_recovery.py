@@ -1,0 +1,109 @@
+import functools
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from nested_structs.archives import load_archive
+from tests.processes import MODELS, ROOT, assert_explained, train, train_arguments
+
+SETTINGS = {
+    "trainer.num_epochs": 3,
+    "trainer.validation_metric": "-loss",
+    "trainer.moving_average": {"type": "exponential", "decay": 0.5},
+    "trainer.learning_rate_scheduler": {"type": "linear_with_warmup", "warmup_steps": 5},
+    "trainer.checkpointer": {"keep_most_recent_by_count": 1},
+    "data_loader": {"batch_sampler": {"type": "bucket", "batch_size": 4}},
+    "model.dropout": 0.2,
+}
+
+
+def train_with(mishap, model, run, *options, settings=SETTINGS):
+    included = ["--include-package", "tests.training.mishaps"]
+    return train(model, run, settings, *included, *options, MISHAP=mishap)
+
+
+def weights(run):
+    return load_archive(run).model.state_dict()
+
+
+def same(first, second):
+    return all(torch.equal(first[name], second[name]) for name in first)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    @functools.cache
+    def weights_of(model):
+        run = tmp_path_factory.mktemp("unbroken")
+        assert train(model, run, SETTINGS).status == 0
+        return weights(run)
+
+    return weights_of
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("mishap", "epochs_kept"),
+    [
+        ("kill:batch:6", 1),
+        ("kill:training_state:2", 1),
+        ("kill:model_state:3", 2),
+        ("kill:best.th:3", 3),
+    ],
+)
+def test_a_killed_run_ends_as_an_unbroken_one(model, mishap, epochs_kept, unbroken, tmp_path):
+    assert train_with(mishap, model, tmp_path).status == -signal.SIGKILL
+    recovered = train(model, tmp_path, SETTINGS, "--recover")
+    assert f"Going on after epoch {epochs_kept}." in recovered.stderr
+    assert same(weights(tmp_path), unbroken(model))
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_run_goes_on_from_a_checkpoint_within_an_epoch(tmp_path):
+    settings = {**SETTINGS, "trainer.checkpointer": {"save_every_num_batches": 1}}
+    train_with("kill:batch:3", "lhbn", tmp_path, settings=settings)
+    (tmp_path / "model_state_e0_b2.th").write_bytes(b"PK\x03\x04 and no more")
+    assert train("lhbn", tmp_path, settings, "--recover").status == 0
+    assert json.loads((tmp_path / "metrics.json").read_text())["epoch"] == 2
+
+
+def test_a_run_that_ran_out_of_patience_trains_no_further(tmp_path):
+    settings = {**SETTINGS, "trainer.patience": 1, "trainer.validation_metric": "+loss"}
+    train_with("kill:model.tar.gz:1", "lhbn", tmp_path, settings=settings)
+    recovered = train("lhbn", tmp_path, settings, "--recover")
+    assert recovered.status == 0
+    assert "Epoch" not in recovered.stderr
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_same_seed_gives_the_same_weights(model, unbroken, tmp_path):
+    command = [sys.executable, "-m", "allennlp", *train_arguments(model, tmp_path, SETTINGS)]
+    environment = {**os.environ, "PYTHONHASHSEED": "7"}
+    result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert same(weights(tmp_path), unbroken(model))
+    assert "warn" not in (result.stdout + result.stderr).lower()
+
+
+def test_another_seed_gives_other_weights(unbroken, tmp_path):
+    train("lhbn", tmp_path, {**SETTINGS, "random_seed": 1})
+    assert not same(weights(tmp_path), unbroken("lhbn"))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_full_disk_leaves_the_last_checkpoint_whole(model, unbroken, tmp_path):
+    assert_explained(train_with("fill:model_state:2", model, tmp_path), "File too large")
+    assert "Going on after epoch 1." in train(model, tmp_path, SETTINGS, "--recover").stderr
+    assert same(weights(tmp_path), unbroken(model))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_full_disk_leaves_the_last_archive_whole(model, tmp_path):
+    train(model, tmp_path, SETTINGS)
+    before = (tmp_path / "model.tar.gz").read_bytes()
+    assert_explained(train_with("fill:model.tar.gz:1", model, tmp_path, "-r"), "File too large")
+    assert (tmp_path / "model.tar.gz").read_bytes() == before
