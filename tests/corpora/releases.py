@@ -18,7 +18,7 @@ Ruritania buys boats
 {ORG Hale &amp; Finch} sold {VEH two boats} to {PER the {GPE Ruritanian}
 envoy}. The pro{GPE Ruritania} press cheered.
 
-{PER The man who said "It floats. It sails." to {PER us}} left. It rained.
+{PER The man who said "It floats. It sails." to {PER us}} left. He studies a gene.
 </TEXT>
 </BODY>
 </DOC>
@@ -38,7 +38,7 @@ NEWS_SENTENCES = [
         'The man who said "It floats. It sails." to us left.',
         [("PER", 'The man who said "It floats. It sails." to us'), ("PER", "us")],
     ),
-    ("It rained.", []),
+    ("He studies a gene.", []),
 ]
 POST = """<DOC>
 <DOCID> rec.boats_20041101.0002 </DOCID>
