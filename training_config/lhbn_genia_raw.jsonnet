@@ -1,6 +1,12 @@
-// The recipe of builtin:genia. It learns from GENIA's own text, cut as raw text is cut in prediction.
-// For the data: nested-structs prepare genia --raw-text
+// The recipe of builtin:genia. It learns from GENIA's own text, cut as raw text is cut in prediction,
+// and is narrower than the LSTM recipe, for speed. For the data: nested-structs prepare genia --raw-text
 (import 'lhbn_genia_lstm.jsonnet') + {
   data:: 'data/genia_raw',
   dataset_reader+: { tokenizer: { type: 'punctuation' } },
+  model+: {
+    encoder+: { hidden_size: 128, dropout: 0.25 },
+    proposer+: { hidden_dim: 64 },
+    builder+: { hidden_dim: 128 },
+    dropout: 0.25,
+  },
 }

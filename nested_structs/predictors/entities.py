@@ -14,7 +14,7 @@ _SENTENCES_AT_ONCE = 4096
 
 @Predictor.register("nested_entities")
 class EntityPredictor(DocumentPredictor):
-    """Adds scored `entities` to records with `text` or `tokens`. Registered as `nested_entities`."""
+    """Adds scored `entities` to records of text or tokens. Registered as `nested_entities`."""
 
     _dataset_reader: EntityReader
 
