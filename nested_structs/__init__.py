@@ -1,6 +1,7 @@
 """Nested named entities and nested Sanskrit compounds, as an AllenNLP plugin."""
 
 from nested_structs.api import Pipeline, load
+from nested_structs.compat import startup  # noqa: F401 - for a notebook that has just installed us
 from nested_structs.errors import InputError
 from nested_structs.result import NestedSpan, Result
 

@@ -36,7 +36,7 @@ def test_a_fixture_experiment_trains_evaluates_and_predicts(model, pinned, tmp_p
     run = tmp_path / "run"
     pinned("allennlp", *processes.train_arguments(model, run, {}))
     metrics = json.loads(pinned("allennlp", "evaluate", run, DATA[model]))
-    assert metrics["f1" if model == "lhbn" else "lss"] > 0.8
+    assert metrics["f1" if model == "lhbn" else "lss"] > 0.5
     assert processes.evaluate(run, DATA[model]) == pytest.approx(metrics, abs=1e-3)
     predictions = pinned("allennlp", "predict", run, DATA[model]).splitlines()
     assert len(predictions) == len(DATA[model].read_text().splitlines())

@@ -51,13 +51,15 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def read_config(folder: Path) -> Config:
     config = read_json(folder / CONFIG)
+    if isinstance(config.get("model"), dict) and config["model"].get("type") == "warm_start":
+        config["model"] = config["model"].get("model")
     for section in ("dataset_reader", "model"):
         if isinstance(config.get(section), str):
             config[section] = {"type": config[section]}
         if not isinstance(config.get(section), dict):
             raise InputError(f"its {CONFIG} has no `{section}`")
-    if config["model"].get("type") == "warm_start":
-        config["model"] = config["model"].get("model")
+    if isinstance(config.get("vocabulary"), str):
+        config["vocabulary"] = {"type": config["vocabulary"]}
     return config
 
 

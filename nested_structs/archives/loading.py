@@ -1,7 +1,7 @@
 """From an archive to a model and its readers."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +45,11 @@ def load_archive(
         own_names = [value for _, _, value in layout.settings(changes)]
         with building_saved_model(_guard(trusted, [*transformers.values(), *own_names])):
             reader, validation_reader = _build_readers(local, folder)
-            built = _build_model(local, folder)
-        set_weights(built, weights)
+            if own_load := _own_load(local):
+                built = own_load(local, str(folder), str(weights_path), -1)
+            else:
+                built = _build_model(local, folder)
+                set_weights(built, weights)
         meta = _read_meta(folder)
     built = built.cuda(cuda_device) if cuda_device >= 0 else built
     return Archive(built.eval(), Params(config), reader, validation_reader, meta)
@@ -83,6 +86,12 @@ def _build_readers(config: Params, folder: Path) -> tuple[DatasetReader, Dataset
         if config.get(name)
     ]
     return readers[0], readers[-1]
+
+
+def _own_load(config: Params) -> Callable[..., Model] | None:
+    """AllenNLP lets a model's class take over its loading."""
+    model_class, _ = Model.resolve_class_name(str(config["model"].get("type")))
+    return None if model_class._load.__func__ is Model._load.__func__ else model_class._load
 
 
 def _build_model(config: Params, folder: Path) -> Model:

@@ -83,7 +83,7 @@ def _describe(config: layout.Config, folder: Path) -> None:
     # Such a transformer is more than its files, so the archive goes on naming its source.
     if any(key in ("trust_remote_code", "revision", "subfolder") and v for _, key, v in found):
         names = set()
-    places = {}
+    places: dict[str, str] = {}
     for name in sorted(names):
         try:
             _copy_transformer(name, folder / f"transformers/{len(places)}")

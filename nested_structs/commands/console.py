@@ -25,6 +25,7 @@ from nested_structs.errors import InputError
 _INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143  # As a shell reports these signals.
 _NEEDLESS_WARNINGS = (
     "You provided a validation dataset but patience",
+    "Parameter local_rank for class",
     "Metrics with names beginning with",
 )
 

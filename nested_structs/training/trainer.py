@@ -28,6 +28,9 @@ class RobustTrainer(GradientDescentTrainer):
     data, and `use_amp` means float32 on a CPU.
     """
 
+    _validation_data_loader: Any
+    _ddp_wrapped_model: Any
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if kwargs.get("cuda_device") in (-1, torch.device("cpu")):
             kwargs["use_amp"] = False
@@ -54,9 +57,13 @@ class RobustTrainer(GradientDescentTrainer):
     def _seed(self, epoch: int) -> None:
         """An epoch's random numbers depend on nothing that came before it."""
         rank = torch.distributed.get_rank() if self._distributed else 0
-        seeders = (random.seed, numpy.random.seed, torch.manual_seed)
-        for seeder, seed in zip(seeders, self._seeds, strict=True):
-            seeder(int(numpy.random.SeedSequence([seed, rank, epoch]).generate_state(1)[0]))
+        for_python, for_numpy, for_torch = (
+            int(numpy.random.SeedSequence([seed, rank, epoch]).generate_state(1)[0])
+            for seed in self._seeds
+        )
+        random.seed(for_python)
+        numpy.random.seed(for_numpy)
+        torch.manual_seed(for_torch)
 
     def _validation_loss(self, epoch: int) -> tuple[float, Optional[float], int]:
         """AllenNLP would stop every worker at the end of the shortest share."""

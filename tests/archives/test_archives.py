@@ -226,3 +226,13 @@ def test_each_switch_trusts_an_archive(edited, monkeypatch):
 def test_overrides_are_the_users_own(tiny_run):
     overrides = {"model.type": "nested_structs.models.lhbn.Lhbn", "model.threshold": 0.25}
     assert load_archive(tiny_run("lhbn"), overrides=overrides).model.threshold == 0.25
+
+
+def test_a_model_may_load_itself(tiny_run, monkeypatch):
+    def load(cls, *arguments):
+        model = allennlp.models.Model._load(*arguments)
+        model.loaded_itself = True
+        return model
+
+    monkeypatch.setattr(allennlp.models.Model.by_name("lhbn"), "_load", classmethod(load))
+    assert load_archive(tiny_run("lhbn")).model.loaded_itself

@@ -2,6 +2,7 @@
 
 `kill:batch:5` kills the process at its fifth training batch, `kill:best.th:2` halfway through
 writing best.th for the second time, and `fill:model.tar.gz:1` fills the disk at that point.
+`stop` is `kill` with a signal that can be caught.
 """
 
 import contextlib
@@ -25,7 +26,7 @@ def _is_due(place):
 
 
 def _kill():
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), signal.SIGTERM if _kind == "stop" else signal.SIGKILL)
 
 
 def batch_outputs(trainer, batch, for_training):

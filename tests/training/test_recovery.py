@@ -107,3 +107,10 @@ def test_a_full_disk_leaves_the_last_archive_whole(model, tmp_path):
     before = (tmp_path / "model.tar.gz").read_bytes()
     assert_explained(train_with("fill:model.tar.gz:1", model, tmp_path, "-r"), "File too large")
     assert (tmp_path / "model.tar.gz").read_bytes() == before
+
+
+def test_a_terminated_run_archives_its_best_weights(tmp_path):
+    stopped = train_with("stop:batch:6", "lhbn", tmp_path)
+    assert (stopped.status, "Traceback" in stopped.stderr) == (143, False)
+    assert same(weights(tmp_path), torch.load(tmp_path / "best.th"))
+    assert (tmp_path / "model.tar.gz").exists()
