@@ -23,11 +23,11 @@
   },
   vocabulary: { min_count: { tokens: 2, ngrams: 4 }, max_vocab_size: { ngrams: 45000 } },
   model+: {
-    encoder: { type: 'fast_lstm', hidden_size: 192, num_layers: 2, dropout: 0.35 },
+    encoder: { type: 'fast_lstm', hidden_size: 192, num_layers: 2, dropout: 0.4 },
     scorer: { type: 'split', hidden_dim: 256, product_dim: 128, dropout: 0.3 },
     loss: { type: 'tree_crf', label_smoothing: 0.1 },
     decoder: 'chart',
-    dropout: 0.35,
+    dropout: 0.4,
   },
-  trainer+: { optimizer+: { betas: [0.9, 0.98], weight_decay: 0.05 } },
+  trainer+: { optimizer+: { betas: [0.9, 0.98], weight_decay: 0.3 } },
 }

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
@@ -130,21 +131,30 @@ class CompoundReader(DatasetReader):
         words = sentence.tokens
         if self._model_script != "slp1":
             words = [sanskrit.from_slp1(word, self._model_script) for word in words]
-        tokens = [Token(word, tag_="CN", pos_="CN") for word in words]
+        positions = [(0, 1)] * len(words)
         for compound in sentence.compounds or ():
             size = compound.end - compound.start
-            for before, token in enumerate(tokens[compound.start : compound.end]):
-                after = size - 1 - before
-                token.tag_ = f"C{min(size, _LARGEST_ENCODED_SIZE)}"
-                token.pos_ = (
-                    f"{min(before, _FARTHEST_ENCODED_EDGE)}|{min(after, _FARTHEST_ENCODED_EDGE)}"
-                )
-                if self._mark_compounds:
-                    token.text = f"{'' if before else '<'}{token.text}{'-' if after else '>'}"
+            positions[compound.start : compound.end] = [(before, size) for before in range(size)]
+        tokens = [
+            _token(word, before, size, self._mark_compounds)
+            for word, (before, size) in zip(words, positions, strict=True)
+        ]
         return [*tokens, Token(GLOBAL_TOKEN, tag_=GLOBAL_TOKEN, pos_=GLOBAL_TOKEN)]
 
     def apply_token_indexers(self, instance: Instance) -> None:
         instance["tokens"].token_indexers = self._token_indexers
+
+
+@lru_cache(maxsize=2**16)
+def _token(word: str, before: int, size: int, marked: bool) -> Token:
+    """A word with `before` components before it, in a compound of `size`; a plain word's is 1."""
+    if size == 1:
+        return Token(word, tag_="CN", pos_="CN")
+    after = size - 1 - before
+    if marked:
+        word = f"{'' if before else '<'}{word}{'-' if after else '>'}"
+    edges = f"{min(before, _FARTHEST_ENCODED_EDGE)}|{min(after, _FARTHEST_ENCODED_EDGE)}"
+    return Token(word, tag_=f"C{min(size, _LARGEST_ENCODED_SIZE)}", pos_=edges)
 
 
 def _check_compounds(document: Document) -> None:

@@ -71,8 +71,10 @@ def check_compound(compound: Compound, location: Location | None = None) -> None
     name = f"the compound [{compound.start}, {compound.end})"
     if compound.end - compound.start < 2:
         raise InputError(f"{name} needs at least two components", location)
+    if not compound.spans:
+        return
     spans = in_opening_order(compound.spans)
-    if spans and (spans[0].start, spans[0].end) != (compound.start, compound.end):
+    if (spans[0].start, spans[0].end) != (compound.start, compound.end):
         raise InputError(f"{name} needs an outermost span with its own start and end", location)
     open_ends = [compound.end]
     for span in spans:

@@ -86,7 +86,7 @@ def likelier_script(words: Sequence[str]) -> str | None:
         for name, foreign in _FOREIGN_TO_SLP1.items()
     }
     likeliest = max(signs, key=signs.__getitem__)
-    return likeliest if signs[likeliest] >= max(1, len(text) / 60) else None
+    return likeliest if signs[likeliest] >= max(1, len(text) / 40) else None
 
 
 def to_slp1(words: Sequence[str], script: str) -> list[str]:

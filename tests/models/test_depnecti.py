@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -10,10 +11,12 @@ from allennlp.training.optimizers import Optimizer
 
 from nested_structs.structures.brackets import parse_brackets
 from nested_structs.structures.compounds import check_compound
+from tests.processes import allennlp, evaluate
 
 ROOT = Path(__file__).parents[2]
 CONFIGS = ROOT / "training_config"
 TRAIN = str(ROOT / "fixtures/depnecti/train.txt")
+DEV = str(ROOT / "fixtures/depnecti/dev.txt")
 SHIPPED = [
     *CONFIGS.glob("**/depnecti_*.jsonnet"),
     *CONFIGS.glob("baselines/*_compounds.jsonnet"),
@@ -47,11 +50,12 @@ class Experiment:
     def __init__(self, path, transformer=None, **model_options):
         self.config = shrunk(Params.from_file(str(path)).as_dict(quiet=True), transformer)
         self.config["model"] |= model_options
-        self.reader = DatasetReader.from_params(Params(self.config["dataset_reader"]))
+        params = Params(self.config).duplicate()
+        self.reader = DatasetReader.from_params(params.pop("dataset_reader"))
         self.instances = list(self.reader.read(TRAIN))
         vocab = Vocabulary.from_instances(self.instances)
         torch.manual_seed(0)
-        self.model = Model.from_params(Params(self.config["model"]), vocab=vocab)
+        self.model = Model.from_params(params.pop("model"), vocab=vocab)
 
     def randomize(self):
         for weight in self.model.parameters():
@@ -165,3 +169,17 @@ def test_new_labels_can_be_added_for_fine_tuning(kind):
 def test_the_papers_decoder_needs_its_scorer():
     with pytest.raises(ConfigurationError, match="needs a BiaffineScorer"):
         Experiment(CONFIGS / "depnecti_chart.jsonnet", decoder="spanning_tree")
+
+
+def test_the_dependency_parser_trains_on_two_workers(tmp_path):
+    config = Experiment(CONFIGS / "baselines/biaffine_parser.jsonnet").config
+    del config["model"]["embedder"]["token_embedders"]["words"]["pretrained_file"]
+    config |= {"train_data_path": TRAIN, "validation_data_path": DEV}
+    config["distributed"] = {"cuda_devices": [-1, -1]}
+    config["data_loader"] = {"batch_size": 2}
+    config["trainer"]["num_epochs"] = 2
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    result = allennlp("train", tmp_path / "config.json", "-s", tmp_path / "run")
+    assert result.status == 0, result.stderr
+    validated = json.loads((tmp_path / "run/metrics.json").read_text())
+    assert validated["best_validation_arc_uss"] == evaluate(tmp_path / "run", DEV)["arc_uss"]
