@@ -2,7 +2,7 @@
 // and is narrower than the LSTM recipe, for speed. For the data: nested-structs prepare genia --raw-text
 (import 'lhbn_genia_lstm.jsonnet') + {
   data:: 'data/genia_raw',
-  dataset_reader+: { tokenizer: { type: 'punctuation' } },
+  dataset_reader+: { tokenizer: null },  // The default, which cuts at every mark.
   model+: {
     encoder+: { hidden_size: 128, dropout: 0.25 },
     proposer+: { hidden_dim: 64 },

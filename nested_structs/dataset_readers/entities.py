@@ -18,7 +18,7 @@ from nested_structs.formats import read_documents
 from nested_structs.structures import Document, Span
 from nested_structs.text.pos import load_tagger
 from nested_structs.text.sentences import split_sentences
-from nested_structs.text.tokens import align
+from nested_structs.text.tokens import align, tokenize
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ class EntityReader(DatasetReader):
         self.context_words = context_words
         self._use_pos = use_pos
         self._pos_model = pos_model
-        self._tokenizer = tokenizer or PunctuationTokenizer()
+        self._tokenizer = tokenizer
         self._max_words = max_words
         self.format = format
 
@@ -100,9 +100,11 @@ class EntityReader(DatasetReader):
 
     def tokenized(self, document: Document) -> Document:
         """The document without labels, cut by this reader's tokenizer if it came as raw text."""
+        # Raw text was read with the default tokenizer, and then cut at the edges of its labels.
+        is_cut = document.given_tokens or (self._tokenizer is None and document.entities is None)
         document = replace(document, entities=None, discontinuous=[])
         text = document.text
-        if document.given_tokens or text is None:
+        if is_cut or text is None:
             return document
         offsets = self._offsets(text)
         tokens = [text[start:end] for start, end in offsets]
@@ -110,6 +112,8 @@ class EntityReader(DatasetReader):
         return replace(document, tokens=tokens, offsets=offsets, pos=pos)
 
     def _offsets(self, text: str) -> list[tuple[int, int]]:
+        if self._tokenizer is None:
+            return tokenize(text)
         if isinstance(self._tokenizer, PunctuationTokenizer):
             return self._tokenizer.offsets(text)
         return align([token.ensure_text() for token in self._tokenizer.tokenize(text)], text)

@@ -23,7 +23,7 @@ _CHUNK_TOKENS = 50_000
 class DocumentPredictor(Predictor):
     """A predictor whose JSON, in and out, is the package's JSON Lines record."""
 
-    batch_words = 2048
+    batch_words = 4096
     """The most words in a batch, padding included. A longer sentence is a batch of its own."""
     batch_size: int | None = None
     """The most sentences in a batch, if there is to be such a limit too."""
