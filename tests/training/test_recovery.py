@@ -53,7 +53,7 @@ def unbroken(tmp_path_factory):
         ("kill:batch:6", 1),
         ("kill:training_state:2", 1),
         ("kill:model_state:3", 2),
-        ("kill:best.th:3", 3),
+        ("kill:best.th:2", 2),
     ],
 )
 def test_a_killed_run_ends_as_an_unbroken_one(model, mishap, epochs_kept, unbroken, tmp_path):
