@@ -30,7 +30,7 @@ class SpanClassifier(EntityModel):
     max_width : the longest span that is scored; a longer entity counts as missed. No limit by
         default.
 
-    `encoder`, `embedder`, `transformer`, `threshold`, `dropout` and `cpu_bfloat16` are as for `lhbn`.
+    The other parameters are as for `lhbn`.
     """
 
     def __init__(
