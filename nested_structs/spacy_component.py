@@ -1,7 +1,8 @@
 """The spaCy component `nested_structs`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, tee
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
@@ -29,13 +30,15 @@ class SpanComponent:
         for doc, result in zip(docs, self._pipeline.pipe(doc.text for doc in ahead), strict=True):
             spans = result.spans
             _split_tokens(doc, {edge for s in spans for edge in (s.start_char, s.end_char)})
-            doc.spans[self._spans_key] = SpanGroup(
-                doc,
-                name=self._spans_key,
-                spans=[doc.char_span(s.start_char, s.end_char, s.type) for s in spans],
-                attrs={"scores": [span.score for span in spans]},
-            )
+            places = [(span.start_char, span.end_char, span.type) for span in spans]
+            _set_spans(doc, self._spans_key, places, {"scores": [span.score for span in spans]})
             yield doc
+
+
+def _set_spans(doc: Doc, key: str, places: Sequence[tuple], attrs: dict[str, Any]) -> None:
+    """Each of `places` holds the arguments of `char_span`, with offsets at the edges of tokens."""
+    spans: list[Any] = [doc.char_span(*place) for place in places]
+    doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
 
 
 def _split_tokens(doc: Doc, edges: set[int]) -> None:
@@ -44,15 +47,16 @@ def _split_tokens(doc: Doc, edges: set[int]) -> None:
     if not cuts:
         return
     earlier = {
-        key: (group.attrs, [(s.start_char, s.end_char, s.label, s.kb_id) for s in group])
+        key: ([(s.start_char, s.end_char, s.label, s.kb_id) for s in group], group.attrs)
         for key, group in doc.spans.items()
     }
     with doc.retokenize() as retokenizer:
         for token, inside in cuts.items():
             pieces = [token.text[start:end] for start, end in pairwise([0, *inside, len(token)])]
-            last = (token, len(pieces) - 1)
-            head = last if token.head == token else token.head
-            retokenizer.split(token, pieces, heads=[last] * (len(pieces) - 1) + [head])
-    for key, (attrs, spans) in earlier.items():
-        placed = [doc.char_span(*span) for span in spans]
-        doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=placed)
+            # The last piece heads the others, and takes the token's place in any parse.
+            heads: list[Any] = [(token, len(inside))] * len(pieces)
+            if token.head != token:
+                heads[-1] = token.head
+            retokenizer.split(token, pieces, heads)
+    for key, (places, attrs) in earlier.items():
+        _set_spans(doc, key, places, attrs)

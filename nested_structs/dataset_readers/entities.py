@@ -133,17 +133,20 @@ class EntityReader(DatasetReader):
     def sentences(self, documents: Iterable[Document]) -> Iterator[Sentence]:
         """The sentences of the documents, in order."""
         for neighbours in self._neighbours(documents):
-            words = [Token(word) for document in neighbours for word in document.tokens]
+            words = [word for document in neighbours for word in self._words(document)]
             offset = 0
             for document in neighbours:
-                if self._use_pos:
-                    for index, tag in enumerate(document.pos or (), offset):
-                        words[index].tag_ = tag
                 for start, end in self._split(document):
                     gold = _gold(document, start, end)
                     instance = self._instance(words, offset + start, offset + end, gold)
                     yield Sentence(document, start, end, instance)
                 offset += len(document.tokens)
+
+    def _words(self, document: Document) -> list[Token]:
+        if self._use_pos and document.pos:
+            tagged = zip(document.tokens, document.pos, strict=True)
+            return [Token(word, tag_=tag) for word, tag in tagged]
+        return [Token(word) for word in document.tokens]
 
     def _neighbours(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
         """Runs of documents that are context to each other."""
@@ -172,12 +175,11 @@ class EntityReader(DatasetReader):
             fields["gold"] = EntitiesField(gold)
         return Instance(fields)
 
-    def text_to_instance(  # type: ignore[override]
+    def text_to_instance(
         self, tokens: Sequence[str], entities: Optional[Sequence[Span]] = None
     ) -> Instance:
         """One sentence without context."""
-        pos = self.tagged(Document(list(tokens))).pos or [None] * len(tokens)
-        words = [Token(word, tag_=tag) for word, tag in zip(tokens, pos, strict=True)]
+        words = self._words(self.tagged(Document(list(tokens))))
         return self._instance(words, 0, len(words), None if entities is None else Gold(entities))
 
     def apply_token_indexers(self, instance: Instance) -> None:

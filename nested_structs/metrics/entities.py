@@ -24,7 +24,7 @@ class EntityF1(PooledCounts):
         super().__init__()
         self.thresholds = sorted(thresholds or [0.0])
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         predicted: Iterable[Span],
         gold: Collection[Span],
@@ -32,7 +32,8 @@ class EntityF1(PooledCounts):
     ) -> None:
         """Counts one sentence. Discontinuous mentions count as missed."""
         distinct = set(gold)
-        self.counts.update(("gold", mention.type) for mention in (*distinct, *set(discontinuous)))
+        self.counts.update(("gold", span.type) for span in distinct)
+        self.counts.update(("gold", mention.type) for mention in set(discontinuous))
         for span in set(predicted):
             passed = bisect_right(self.thresholds, 1.0 if span.score is None else span.score)
             if passed:

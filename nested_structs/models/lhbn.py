@@ -78,7 +78,7 @@ class Lhbn(EntityModel):
 
         self._tags = [hypergraph.OUTSIDE, hypergraph.INSIDE, *self.type_sets]
         self._tag_ids = {tag: index for index, tag in enumerate(self._tags)}
-        self.networks = nn.ModuleList(
+        self.networks: Any = nn.ModuleList(
             Direction(
                 proposer.construct(input_dim=self.encode.output_dim),
                 builder.construct(
@@ -92,7 +92,7 @@ class Lhbn(EntityModel):
         self._cpu_bfloat16 = cpu_bfloat16
         initializer(self)
 
-    def forward(  # type: ignore[override]
+    def forward(
         self,
         length: Tensor,
         words: Optional[TextFieldTensors] = None,

@@ -32,7 +32,7 @@ class OutermostTagger(EntityModel):
         vocab.add_tokens_to_namespace(["O", *(f"{p}-{t}" for t in types for p in "BILU")], "labels")
         self.tagger = tagger.construct(vocab=vocab)
 
-    def forward(  # type: ignore[override]
+    def forward(
         self, length: Tensor, words: TextFieldTensors, gold: Optional[list[Gold]] = None
     ) -> dict[str, Any]:
         """Returns `loss` where there is gold, and each sentence's `entities` outside training."""

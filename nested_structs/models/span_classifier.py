@@ -56,7 +56,7 @@ class SpanClassifier(EntityModel):
         self._max_width = max_width
         self._cpu_bfloat16 = cpu_bfloat16
 
-    def forward(  # type: ignore[override]
+    def forward(
         self,
         length: Tensor,
         words: Optional[TextFieldTensors] = None,
