@@ -6,11 +6,11 @@
   features:: {
     words: {
       indexer: { type: 'single_id' },
-      embedder: { type: 'dropped_embedding', embedding_dim: 64, word_dropout: 0.5 },
+      embedder: { type: 'dropped_embedding', embedding_dim: 64, word_dropout: 0.5, std: 0.3 },
     },
     ngrams: {
       indexer: { type: 'character_ngrams' },
-      embedder: { type: 'character_ngrams', embedding_dim: 96, dropout: 0.33 },
+      embedder: { type: 'character_ngrams', embedding_dim: 96, dropout: 0.33, std: 0.3 },
     },
     characters: {
       indexer: { type: 'word_characters' },
@@ -23,11 +23,19 @@
   },
   vocabulary: { min_count: { tokens: 2, ngrams: 4 }, max_vocab_size: { ngrams: 45000 } },
   model+: {
-    encoder: { type: 'fast_lstm', hidden_size: 192, num_layers: 2, dropout: 0.4 },
+    encoder: { type: 'fast_lstm', hidden_size: 192, num_layers: 2, dropout: 0.35 },
     scorer: { type: 'split', hidden_dim: 256, product_dim: 128, dropout: 0.3 },
     loss: { type: 'tree_crf', label_smoothing: 0.1 },
     decoder: 'chart',
     dropout: 0.4,
+    variational_dropout: false,
   },
-  trainer+: { optimizer+: { betas: [0.9, 0.98], weight_decay: 0.3 } },
+  trainer+: {
+    optimizer+: {
+      betas: [0.9, 0.98],
+      // Most rows of the two tables are seldom seen: they must learn fast, and must not decay.
+      weight_decay: 0,
+      parameter_groups: [[['token_embedder_(words|ngrams)'], { lr: 3 * $.learning_rate }]],
+    },
+  },
 }

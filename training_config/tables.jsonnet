@@ -10,13 +10,14 @@ local small(encoder) = {
   [encoder + '.hidden_size']: 96,
 };
 local necti = {
-  splits: [[split, 'data/necti/' + split + '.jsonl'] for split in ['dev', 'test']],
+  splits: [['test', 'data/necti/test.jsonl']],
   metrics: ['lss', 'em', 'arc_lss', 'arc_em'],
 };
 local short_coarse = {
   'dataset_reader.labels': 'coarse',
-  'trainer.num_epochs': 2,
-  'data_loader.batch_sampler.batch_size': 64,
+  'trainer.num_epochs': 4,
+  'model.encoder.hidden_size': 128,
+  'data_loader.batch_sampler.batch_size': 32,
 };
 
 {

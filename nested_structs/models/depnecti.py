@@ -8,7 +8,7 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn import InitializerApplicator
-from torch import Tensor
+from torch import Tensor, nn
 
 from nested_structs.models.compound_model import CompoundModel
 from nested_structs.modules.compound_decoders import CompoundDecoder
@@ -32,6 +32,7 @@ class DepNeCTI(CompoundModel):
     loss : `head_selection`, as in the paper, or `tree_crf`.
     decoder : `spanning_tree`, as in the paper, or `chart`.
     dropout : the dropout before and after the encoder.
+    variational_dropout : whether that dropout has one mask for a sentence, or one for each token.
     cpu_bfloat16 : whether to train in bfloat16 on a CPU that has instructions for it.
     initializer : AllenNLP's parameter initializers.
     """
@@ -45,6 +46,7 @@ class DepNeCTI(CompoundModel):
         loss: CompoundLoss,
         decoder: CompoundDecoder,
         dropout: float = 0.0,
+        variational_dropout: bool = True,
         cpu_bfloat16: bool = False,
         initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
@@ -66,7 +68,7 @@ class DepNeCTI(CompoundModel):
                 )
         self.loss = loss
         self.decoder = decoder
-        self.dropout = SequenceDropout(dropout)
+        self.dropout = SequenceDropout(dropout) if variational_dropout else nn.Dropout(dropout)
         self._cpu_bfloat16 = cpu_bfloat16
         if initializer is not None:
             initializer(self)

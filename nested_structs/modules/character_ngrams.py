@@ -85,6 +85,8 @@ class CharacterNgramsEmbedder(TokenEmbedder):
     vocab_namespace : `str`, optional (default = `"ngrams"`)
     dropout : `float`, optional (default = `0.0`)
         The share of n-grams left out in training.
+    std : `float`, optional (default = `0.1`)
+        The standard deviation of the initial vectors.
     """
 
     def __init__(
@@ -93,10 +95,11 @@ class CharacterNgramsEmbedder(TokenEmbedder):
         embedding_dim: int,
         vocab_namespace: str = "ngrams",
         dropout: float = 0.0,
+        std: float = 0.1,
     ) -> None:
         super().__init__()
         self._table = Embedding(embedding_dim, vocab_namespace=vocab_namespace, vocab=vocab)
-        nn.init.normal_(self._table.weight, std=0.1)
+        nn.init.normal_(self._table.weight, std=std)
         self._dropout = dropout
 
     def get_output_dim(self) -> int:
