@@ -15,6 +15,8 @@ from nested_structs.errors import InputError, Location
 from nested_structs.structures.compounds import LABEL, in_opening_order
 from nested_structs.structures.document import Compound, Document, Span
 
+MAX_DEPTH = 1000
+
 # These patterns match a text's outline, which has one class for each of its characters.
 _WORD = re.compile(r"'?(?<!9)9*a[a9]*(?:'+[a9]+)*")
 _HYPHENS = re.compile(r"-+")
@@ -63,6 +65,8 @@ def parse_brackets(line: str, location: Location | None = None) -> Document:
     brackets: list[tuple[int, int, int, str]] = []
     for piece in re.finditer(rf"<|>({LABEL.pattern})?|[^<>]+", line):
         if piece[0] == "<":
+            if len(opened) == MAX_DEPTH:
+                raise error(f"brackets may nest {MAX_DEPTH} deep at most", piece.start())
             opened.append((piece.start(), len(text)))
         elif not piece[0].startswith(">"):
             if opened and (stray := re.search(r" |(?<=-)-", _outline(piece[0]))):

@@ -139,3 +139,9 @@ def test_coarse_labels():
 def test_without_context_keeps_the_compounds_together():
     document = without_context(parse_brackets("x <a-b>T6 y <c-d>K1 z"))
     assert write_brackets(document) == "<a-b>T6 <c-d>K1"
+
+
+def test_brackets_beyond_the_depth_limit_are_refused_where_they_pass_it():
+    assert len(parse_brackets("<" * 1000 + "a-b" + ">K1" * 1000).compounds[0].spans) == 1000
+    with pytest.raises(InputError, match="column 1001: brackets may nest 1000 deep"):
+        parse_brackets("<" * 100_000 + "a-b" + ">K1" * 100_000)
