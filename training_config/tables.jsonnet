@@ -9,6 +9,7 @@ local small(encoder) = {
   [encoder + '.num_layers']: 1,
   [encoder + '.hidden_size']: 96,
 };
+local small_lhbn = small('model.encoder') + { 'model.builder.hidden_dim': 96 };
 local necti = {
   splits: [['test', 'data/necti/test.jsonl']],
   metrics: ['lss', 'em', 'arc_lss', 'arc_em'],
@@ -22,7 +23,7 @@ local short_coarse = {
 
 {
   lhbn_ablations: genia {
-    overrides: small('model.encoder'),
+    overrides: small_lhbn,
     rows: [
       ['Separate encoders (the base)', 'ablations/lhbn_base.jsonnet'],
       ['Forward only', 'ablations/lhbn_forward_only.jsonnet'],
@@ -35,10 +36,10 @@ local short_coarse = {
   entity_baselines: genia {
     overrides: small('model.encoder'),
     rows: [
-      ['LHBN, one encoder', 'ablations/lhbn_one_encoder.jsonnet'],
+      // A third item takes the place of the table's overrides.
+      ['LHBN, one encoder', 'ablations/lhbn_one_encoder.jsonnet', small_lhbn],
       ['Span classifier, biaffine', 'baselines/biaffine_entities.jsonnet'],
       ['Span classifier, triaffine', 'baselines/triaffine_entities.jsonnet'],
-      // A third item takes the place of the table's overrides.
       ['CRF tagger, outermost entities', 'baselines/crf_tagger.jsonnet', small('model.tagger.encoder')],
     ],
   },

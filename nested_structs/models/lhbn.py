@@ -109,13 +109,11 @@ class Lhbn(EntityModel):
             for direction, network in zip(self._directions, self.networks, strict=True):
                 states = _reversed(encoded, mask) if direction == "backward" else encoded
                 if gold is not None:
-                    losses.append(
-                        network.loss(states, mask, self._targets(direction, gold, lengths))
-                    )
+                    targets = self._targets(direction, gold, lengths)
+                    losses.append(network.loss(states, mask, targets))
                 if not self.training:
-                    found[direction] = self._decode(
-                        direction, network.build(states, mask), lengths, gold
-                    )
+                    built = network.build(states, mask)
+                    found[direction] = self._decode(direction, built, lengths, gold)
 
         output: dict[str, Any] = {"loss": sum(losses)} if losses else {}
         if found:
