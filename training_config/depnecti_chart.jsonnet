@@ -6,11 +6,12 @@
   features:: {
     words: {
       indexer: { type: 'single_id' },
-      embedder: { type: 'dropped_embedding', embedding_dim: 64, word_dropout: 0.5, std: 0.3 },
+      embedder: { type: 'dropped_embedding', embedding_dim: 48, word_dropout: 0.5, std: 0.2 },
     },
     ngrams: {
-      indexer: { type: 'character_ngrams' },
-      embedder: { type: 'character_ngrams', embedding_dim: 96, dropout: 0.33, std: 0.3 },
+      // The table is spent on the components' n-grams, however rare, and not on plain words'.
+      indexer: { type: 'character_ngrams', max_length: 5, uncounted_tag: 'CN' },
+      embedder: { type: 'character_ngrams', embedding_dim: 80, dropout: 0.33, std: 0.15 },
     },
     characters: {
       indexer: { type: 'word_characters' },
@@ -21,7 +22,7 @@
       embedder: { type: 'embedding', embedding_dim: 32, vocab_namespace: 'span_encoding' },
     },
   },
-  vocabulary: { min_count: { tokens: 2, ngrams: 4 }, max_vocab_size: { ngrams: 45000 } },
+  vocabulary: { min_count: { tokens: 2 } },
   model+: {
     encoder: { type: 'fast_lstm', hidden_size: 192, num_layers: 2, dropout: 0.35 },
     scorer: { type: 'split', hidden_dim: 256, product_dim: 128, dropout: 0.3 },
@@ -33,9 +34,9 @@
   trainer+: {
     optimizer+: {
       betas: [0.9, 0.98],
+      weight_decay: 0.05,
       // Most rows of the two tables are seldom seen: they must learn fast, and must not decay.
-      weight_decay: 0,
-      parameter_groups: [[['token_embedder_(words|ngrams)'], { lr: 3 * $.learning_rate }]],
+      parameter_groups: [[['token_embedder_(words|ngrams)'], { lr: 6e-3, weight_decay: 0 }]],
     },
   },
 }

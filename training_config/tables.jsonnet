@@ -16,7 +16,7 @@ local necti = {
 };
 local short_coarse = {
   'dataset_reader.labels': 'coarse',
-  'trainer.num_epochs': 4,
+  'trainer.num_epochs': 3,
   'model.encoder.hidden_size': 128,
   'data_loader.batch_sampler.batch_size': 32,
 };

@@ -1,6 +1,7 @@
 """Documents with compounds to instances, one a sentence."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Optional
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 MAX_COMPONENTS = 64
 GLOBAL_TOKEN = "GLOBAL"
 
+_RARE_SHARE = 0.005
 _LARGEST_ENCODED_SIZE = 10
 _FARTHEST_ENCODED_EDGE = 4
 
@@ -68,6 +70,7 @@ class CompoundReader(DatasetReader):
         self._mark_compounds = mark_compounds
         self._lossless = lossless
         self.format = format
+        self._looks: Counter[Optional[str]] = Counter()
         self._warned_of: set[str] = set()
 
     def _read(self, file_path: str) -> Iterator[Instance]:
@@ -117,7 +120,10 @@ class CompoundReader(DatasetReader):
         if default:
             return sanskrit.find_script(document.tokens, default, document.location)
         likelier = sanskrit.likelier_script(document.tokens)
-        if likelier and likelier not in self._warned_of:
+        self._looks[likelier] += 1
+        # In a large corpus of SLP1, a rare loan word or misspelling is no cause for a warning.
+        is_common = self._looks[likelier] > _RARE_SHARE * self._looks.total()
+        if likelier and is_common and likelier not in self._warned_of:
             self._warned_of.add(likelier)
             logger.warning(
                 '%s: this is read as SLP1 but looks like %s. If it is, set "script" to "%s".',

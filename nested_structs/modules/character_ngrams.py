@@ -23,12 +23,21 @@ class CharacterNgramsIndexer(TokenIndexer):
     namespace : `str`, optional (default = `"ngrams"`)
     min_length : `int`, optional (default = `2`)
     max_length : `int`, optional (default = `6`)
+    uncounted_tag : `str`, optional
+        Words with this `tag_` add no n-grams to the vocabulary.
     """
 
-    def __init__(self, namespace: str = "ngrams", min_length: int = 2, max_length: int = 6) -> None:
+    def __init__(
+        self,
+        namespace: str = "ngrams",
+        min_length: int = 2,
+        max_length: int = 6,
+        uncounted_tag: Optional[str] = None,
+    ) -> None:
         super().__init__()
         self._namespace = namespace
         self._lengths = range(min_length, max_length + 1)
+        self._uncounted_tag = uncounted_tag
         self._cache: dict[str, np.ndarray] = {}
         self._cached_for: tuple[Optional[Vocabulary], int] = (None, 0)
 
@@ -37,6 +46,8 @@ class CharacterNgramsIndexer(TokenIndexer):
         return [marked[i : i + n] for n in self._lengths for i in range(len(marked) - n + 1)]
 
     def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:
+        if self._uncounted_tag is not None and token.tag_ == self._uncounted_tag:
+            return
         counts = counter[self._namespace]
         for ngram in self._ngrams(token.ensure_text()):
             counts[ngram] += 1
@@ -108,11 +119,13 @@ class CharacterNgramsEmbedder(TokenEmbedder):
     def forward(self, ngrams: Tensor) -> Tensor:
         """From the shape (batch, tokens, n-grams) to (batch, tokens, embedding_dim)."""
         kept = ngrams != 0
-        if self.training and self._dropout:
-            kept &= torch.rand(kept.shape, device=kept.device) >= self._dropout
         # Shape: (batch * tokens,)
+        scales = kept.sum(2).flatten().clamp(min=1).float().rsqrt()
+        if self.training and self._dropout:
+            scales = scales / (1 - self._dropout)
+            kept &= torch.rand(kept.shape, device=kept.device) >= self._dropout
         counts = kept.sum(2).flatten()
         sums = nn.functional.embedding_bag(
             ngrams[kept].long(), self._table.weight, counts.cumsum(0) - counts, mode="sum"
         )
-        return (sums * counts.clamp(min=1).float().rsqrt()[:, None]).view(*ngrams.shape[:2], -1)
+        return (sums * scales[:, None]).view(*ngrams.shape[:2], -1)
