@@ -92,9 +92,7 @@ class CompoundReader(DatasetReader):
         if empty:
             logger.warning("%s: skipped %d of %d records: no tokens", file_path, empty, records)
 
-    def text_to_instance(  # type: ignore[override]
-        self, document: Document, labelled: bool = False
-    ) -> Instance:
+    def text_to_instance(self, document: Document, labelled: bool = False) -> Instance:
         """One sentence. If it is `labelled`, every compound must have its tree."""
         _check_compounds(document)
         words = sanskrit.to_slp1(document.tokens, self.script_of(document))

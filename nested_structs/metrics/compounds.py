@@ -14,7 +14,7 @@ class CompoundScores(PooledCounts):
     Registered as `nested_compound_scores`.
     """
 
-    def __call__(self, predicted: Document, gold: Document) -> None:  # type: ignore[override]
+    def __call__(self, predicted: Document, gold: Document) -> None:
         """Counts one sentence."""
         self.counts.update(count_document(gold, predicted))
 

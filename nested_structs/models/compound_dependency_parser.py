@@ -66,7 +66,7 @@ class CompoundDependencyParser(CompoundModel):
         self.parser.tag_bilinear.register_forward_pre_hook(_in_float32)
         self._cpu_bfloat16 = cpu_bfloat16
 
-    def forward(  # type: ignore[override]
+    def forward(
         self,
         tokens: TextFieldTensors,
         sentences: list[Document],

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from nested_structs.models.compound_model import CompoundModel
+from nested_structs.modules.chart import Place
 from nested_structs.modules.compound_decoders import refuse_k_best
 from nested_structs.modules.encoders import SequenceDropout
 from nested_structs.modules.precision import fast_matmuls
@@ -59,7 +60,7 @@ class CompoundSpanClassifier(CompoundModel):
         self.dropout = SequenceDropout(dropout)
         self._cpu_bfloat16 = cpu_bfloat16
 
-    def forward(  # type: ignore[override]
+    def forward(
         self,
         tokens: TextFieldTensors,
         sentences: list[Document],
@@ -90,7 +91,7 @@ class CompoundSpanClassifier(CompoundModel):
         by_size = defaultdict(list)
         for place in places:
             by_size[place.end - place.start].append(place)
-        logits = {}
+        logits: dict[Place, Tensor] = {}
         for size, group in by_size.items():
             rows, starts, _ = torch.tensor(group, device=encoded.device).T
             columns = starts[:, None] + torch.arange(size, device=encoded.device)

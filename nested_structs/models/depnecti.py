@@ -73,7 +73,7 @@ class DepNeCTI(CompoundModel):
         if initializer is not None:
             initializer(self)
 
-    def forward(  # type: ignore[override]
+    def forward(
         self,
         tokens: TextFieldTensors,
         sentences: list[Document],
