@@ -20,7 +20,7 @@ class CharacterIndexer(TokenIndexer):
     # Parameters
 
     namespace : the vocabulary namespace of the characters.
-    max_characters : a longer word is represented by its first and last characters, this many in all.
+    max_characters : a longer word is represented by its two ends, this many characters in all.
     """
 
     def __init__(self, namespace: str = "token_characters", max_characters: int = 30) -> None:

@@ -8,7 +8,7 @@ from allennlp.training.optimizers import Optimizer, make_parameter_groups
 
 @Optimizer.register("fused_adamw")
 class FusedAdamW(Optimizer, torch.optim.AdamW):
-    """AllenNLP's `adamw` with torch's fused kernel where it has one; registered as `fused_adamw`."""
+    """AllenNLP's `adamw` with torch's fused kernel, if any. Registered as `fused_adamw`."""
 
     def __init__(
         self,
