@@ -5,7 +5,6 @@ import pytest
 import torch
 
 from nested_structs.archives import load_archive
-from nested_structs.archives.unpacking import BUILTIN_FOLDER
 from tests.processes import MODELS, allennlp, assert_explained, evaluate
 
 NEW_CORPUS = {
@@ -52,8 +51,6 @@ def test_new_types_are_learnt_and_the_old_archive_is_not_needed(model, tiny_run,
 @pytest.mark.parametrize(("model", "builtin"), [("lhbn", "genia"), ("depnecti", "necti")])
 @pytest.mark.parametrize("is_builtin", [False, True])
 def test_training_starts_from_the_archives_weights(model, builtin, is_builtin, tiny_run, tmp_path):
-    if is_builtin and not (BUILTIN_FOLDER / f"{builtin}.tar.gz").exists():
-        pytest.skip(f"builtin:{builtin} has not been built")
     source = f"builtin:{builtin}" if is_builtin else tiny_run(model)
     result = fine_tune(source, model, tmp_path, epochs=1, learning_rate=0)
     assert result.status == 0, result.stderr
