@@ -1,6 +1,7 @@
 """`allennlp predict`, which streams any input through our models and writes plain JSON Lines."""
 
 import argparse
+import gc
 import io
 import json
 import logging
@@ -90,6 +91,7 @@ def _load_predictor(args: argparse.Namespace) -> Predictor:
 
 
 def _predict_records(predictor: DocumentPredictor, args: argparse.Namespace) -> None:
+    gc.freeze()  # Or every full collection would walk through the objects of all the imports.
     predictor.batch_size = args.batch_size
     source = cached_path(args.input_file) if "://" in args.input_file else args.input_file
     results = predictor.stream(read_records(source, args.format, plain_text=True))
