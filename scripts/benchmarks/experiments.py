@@ -1,0 +1,157 @@
+"""The benchmarks. Each takes a number of rounds and returns its figures."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from benchmarks.timing import in_turns
+from benchmarks.workers import LENGTHS
+from nested_structs.files import atomic_write
+from nested_structs.formats import read_documents
+
+FOLDER = Path("runs/benchmark")
+GENIA = Path("data/genia_raw")
+ABSTRACTS = GENIA / "test_abstracts.jsonl"
+SENTENCES = Path("data/genia/test.jsonl")
+NECTI = Path("data/necti/test.jsonl")
+
+ALLENNLP = [sys.executable, "-m", "allennlp"]
+WORKER = [sys.executable, Path(__file__).with_name("workers.py")]
+IMPORTS = [sys.executable, "-c", "import torch; from transformers import AutoModel"]
+
+Report = dict[str, Any]
+
+
+def _trained(config: str) -> Path:
+    """The run of a shipped config, which is trained now if it has not been."""
+    run = Path("runs", Path(config).name)
+    if not (run / "model.tar.gz").exists():
+        start = "--recover" if (run / "vocabulary").exists() else "--force"
+        subprocess.run([*ALLENNLP, "train", f"training_config/{config}.jsonnet", start], check=True)
+    return run
+
+
+def _as_text(data: Path, copies: int) -> Path:
+    """The texts of a corpus, one a line, `copies` times over."""
+    path = FOLDER / f"{data.parent.name}-{copies}.txt"
+    with atomic_write(path) as file:
+        file.write("".join(f"{document.text}\n" for document in read_documents(data)) * copies)
+    return path
+
+
+def _predict(model: str, data: Path) -> list[object]:
+    return [*ALLENNLP, "predict", model, data, "--output-file", FOLDER / "predictions.jsonl"]
+
+
+def _against(peer: str, commands: dict[str, list[object]], rounds: int) -> Report:
+    ours, theirs = (figures := in_turns(commands, rounds)).values()
+    ratio = ours["words_per_second"] / theirs["words_per_second"]
+    return {**figures, f"times_as_fast_as_{peer}": ratio}
+
+
+def entities(rounds: int) -> Report:
+    """builtin:genia against spaCy's spancat, on the raw test abstracts."""
+    peer = Path("runs/spancat")
+    if not (peer / "model").exists():
+        subprocess.run([*WORKER, "train_spancat", GENIA, peer], check=True, stdout=sys.stderr)
+    commands = {
+        "builtin:genia": [*WORKER, "ours", "builtin:genia", ABSTRACTS],
+        "spancat": [*WORKER, "spacy_spancat", peer / "model", ABSTRACTS],
+    }
+    return _against("spancat", commands, rounds)
+
+
+def compounds(rounds: int) -> Report:
+    """builtin:necti against allennlp-models' parser at the paper's size."""
+    commands = {
+        "builtin:necti": [*WORKER, "ours", "builtin:necti", NECTI],
+        "biaffine_parser": [*WORKER, "ours", _trained("baselines/biaffine_parser"), NECTI],
+    }
+    return _against("biaffine_parser", commands, rounds)
+
+
+def transformer(rounds: int) -> Report:
+    """How much of prediction with MiniLM is not the transformer."""
+    command = [*WORKER, "transformer_share", _trained("lhbn_genia_minilm"), SENTENCES]
+    return in_turns({"lhbn_genia_minilm": command}, rounds)
+
+
+def command_line(rounds: int) -> Report:
+    """All of `allennlp predict` against the model alone, and on a file ten times larger."""
+    report = {}
+    for model, data in (("builtin:genia", ABSTRACTS), ("builtin:necti", NECTI)):
+        commands = {
+            "model_alone": [*WORKER, "model_alone", model, _as_text(data, 3)],
+            "predict_3_copies": _predict(model, _as_text(data, 3)),
+            "predict_30_copies": _predict(model, _as_text(data, 30)),
+        }
+        alone, small, large = (figures := in_turns(commands, rounds)).values()
+        report[model] = {
+            **figures,
+            "share_of_the_models_speed": 10 * alone["seconds"] / large["process_seconds"],
+            "times_as_long_on_ten_times": large["process_seconds"] / small["process_seconds"],
+        }
+    return report
+
+
+def long_document(rounds: int) -> Report:
+    """All the test abstracts as one document, and that document ten times over."""
+    command = [*WORKER, "one_document", "builtin:genia", _as_text(ABSTRACTS, 1)]
+    figures = in_turns({"once": [*command, 1], "ten_times": [*command, 10]}, rounds)
+    return {
+        **figures,
+        "times_as_long": figures["ten_times"]["seconds"] / figures["once"]["seconds"],
+    }
+
+
+def start_up(rounds: int) -> Report:
+    """The first prediction and `inspect`, against importing torch and transformers."""
+    with atomic_write(FOLDER / "one.jsonl") as file:
+        print(json.dumps({"text": "The IL-2 gene is on."}), file=file)
+    commands = {
+        "imports": IMPORTS,
+        "first_prediction": _predict("builtin:genia", FOLDER / "one.jsonl"),
+        "inspect": [Path(sys.executable).with_name("nested-structs"), "inspect", SENTENCES],
+    }
+    figures = in_turns(commands, rounds)
+    imports = figures["imports"]["process_seconds"]
+    return {
+        name: {**each, "times_the_imports": each["process_seconds"] / imports}
+        for name, each in figures.items()
+    }
+
+
+def sentence_length(rounds: int) -> Report:
+    """The cost of a token as sentences grow, for LHBN and a span classifier on the same encoder."""
+    from matplotlib.figure import Figure
+
+    configs = {"LHBN": "lhbn_genia_lstm", "Biaffine span classifier": "baselines/biaffine_entities"}
+    commands = {name: [*WORKER, "by_length", _trained(c), SENTENCES] for name, c in configs.items()}
+    figures = in_turns(commands, rounds)
+
+    plot = Figure(figsize=(6, 3.4), layout="constrained")
+    axes = plot.subplots()
+    for name, each in figures.items():
+        axes.plot(LENGTHS, [each[str(length)] for length in LENGTHS], marker="o", label=name)
+    axes.set(xlabel="Tokens in a sentence", ylabel="Microseconds a token", ylim=(0, None))
+    axes.legend(frameon=False)
+    with atomic_write(FOLDER / "sentence_length.png", binary=True) as file:
+        plot.savefig(file, dpi=110)
+    return figures
+
+
+ALL: dict[str, Callable[[int], Report]] = {
+    each.__name__: each
+    for each in (
+        entities,
+        compounds,
+        transformer,
+        command_line,
+        long_document,
+        start_up,
+        sentence_length,
+    )
+}
