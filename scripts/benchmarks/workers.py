@@ -81,7 +81,8 @@ def _model_seconds(predictor: Any, documents: list[Document]) -> float:
 
 
 def model_alone(model: str, data: str) -> Figures:
-    return {"seconds": _model_seconds(load(model)._predictor, list(read_documents(data)))}
+    documents = list(read_documents(data, "text"))
+    return {"seconds": _model_seconds(load(model)._predictor, documents)}
 
 
 def one_document(model: str, data: str, copies: str) -> Figures:
