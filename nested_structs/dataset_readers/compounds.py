@@ -11,8 +11,8 @@ from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer
 from allennlp.data.fields import TextField
 
 from nested_structs.dataset_readers.compound_fields import ArcsField, DocumentField
+from nested_structs.dataset_readers.labelled import read_labelled
 from nested_structs.errors import InputError
-from nested_structs.formats import read_documents
 from nested_structs.structures import Document
 from nested_structs.structures.arcs import to_arcs
 from nested_structs.structures.compounds import check_compound, with_coarse_labels, without_context
@@ -74,23 +74,8 @@ class CompoundReader(DatasetReader):
         self._warned_of: set[str] = set()
 
     def _read(self, file_path: str) -> Iterator[Instance]:
-        records = empty = 0
-        for document in read_documents(file_path, self.format):
-            records += 1
-            if not document.tokens:
-                empty += 1
-            elif document.compounds is None:
-                raise InputError(
-                    'this record has no "compounds"; give it an empty list if it has none, '
-                    "or use `allennlp predict` for unlabelled text",
-                    document.location,
-                )
-            else:
-                yield self.text_to_instance(document, labelled=True)
-        if records == empty:
-            raise InputError(f"{file_path} has no record with tokens")
-        if empty:
-            logger.warning("%s: skipped %d of %d records: no tokens", file_path, empty, records)
+        for document in read_labelled(file_path, self.format, "compounds"):
+            yield self.text_to_instance(document, labelled=True)
 
     def text_to_instance(self, document: Document, labelled: bool = False) -> Instance:
         """One sentence. If it is `labelled`, every compound must have its tree."""

@@ -1,6 +1,5 @@
 """Documents with nested entities to instances, one a sentence."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -12,15 +11,13 @@ from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer, T
 from allennlp.data.fields import TensorField, TextField
 
 from nested_structs.dataset_readers.entities_field import EntitiesField, Gold
+from nested_structs.dataset_readers.labelled import read_labelled
 from nested_structs.dataset_readers.word_tokenizer import PunctuationTokenizer
 from nested_structs.errors import InputError
-from nested_structs.formats import read_documents
 from nested_structs.structures import Document, Span
 from nested_structs.text.pos import load_tagger
 from nested_structs.text.sentences import split_sentences
 from nested_structs.text.tokens import align, tokenize
-
-logger = logging.getLogger(__name__)
 
 
 class Sentence(NamedTuple):
@@ -76,27 +73,9 @@ class EntityReader(DatasetReader):
         self.format = format
 
     def _read(self, file_path: str) -> Iterator[Instance]:
-        for sentence in self.sentences(self._labelled(file_path)):
+        documents = read_labelled(file_path, self.format, "entities")
+        for sentence in self.sentences(map(self.tagged, documents)):
             yield sentence.instance
-
-    def _labelled(self, file_path: str) -> Iterator[Document]:
-        records = empty = 0
-        for document in read_documents(file_path, self.format):
-            records += 1
-            if not document.tokens:
-                empty += 1
-            elif document.entities is None:
-                raise InputError(
-                    'this record has no "entities"; give it an empty list if it has none, '
-                    "or use `allennlp predict` for unlabelled text",
-                    document.location,
-                )
-            else:
-                yield self.tagged(document)
-        if records == empty:
-            raise InputError(f"{file_path} has no record with tokens")
-        if empty:
-            logger.warning("%s: skipped %d of %d records: no tokens", file_path, empty, records)
 
     def tokenized(self, document: Document) -> Document:
         """The document without labels, cut by this reader's tokenizer if it came as raw text."""
