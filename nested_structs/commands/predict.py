@@ -91,7 +91,9 @@ def _load_predictor(args: argparse.Namespace) -> Predictor:
 
 
 def _predict_records(predictor: DocumentPredictor, args: argparse.Namespace) -> None:
-    gc.freeze()  # Or every full collection would walk through the objects of all the imports.
+    # A chunk of records is many objects and no cycles, so collecting often only costs time.
+    gc.freeze()
+    gc.set_threshold(100_000)
     predictor.batch_size = args.batch_size
     source = cached_path(args.input_file) if "://" in args.input_file else args.input_file
     results = predictor.stream(read_records(source, args.format, plain_text=True))

@@ -51,12 +51,6 @@ class HypergraphBuilder(nn.Module, FromParams):
         self._loss = loss
         self._label_smoothing = label_smoothing
 
-    def _initial_memory(self, boundaries: Optional[Tensor]) -> Optional[tuple[Tensor, Tensor]]:
-        if boundaries is None:
-            return None
-        initial = self.projection(boundaries)[None]
-        return initial, initial
-
     def loss(
         self,
         states: Tensor,
@@ -75,7 +69,8 @@ class HypergraphBuilder(nn.Module, FromParams):
         positions, targets, lengths = packed.data.unbind(-1)
 
         inputs = packed._replace(data=states.index_select(0, positions))
-        hidden, _ = self.lstm(inputs, self._initial_memory(boundaries))
+        memory = None if boundaries is None else (self.projection(boundaries)[None],) * 2
+        hidden, _ = self.lstm(inputs, memory)
         # Shape: (steps of all candidates, num_tags)
         logits = self.tagger(self.dropout(hidden.data)).float()
 
@@ -93,15 +88,22 @@ class HypergraphBuilder(nn.Module, FromParams):
         Returns the candidate, the tag and the tag's probability of every step, in step order.
         """
         rows = torch.arange(len(starts), device=starts.device)
-        positions, memory = starts, self._initial_memory(boundaries)
+        positions = starts
+        if boundaries is None:
+            hidden = cell = states.new_zeros(len(starts), self.lstm.hidden_size)
+        else:
+            hidden = cell = self.projection(boundaries)
         steps = [(rows[:0], rows[:0], states.new_zeros(0, dtype=torch.float))]
         while len(rows):
-            hidden, (last, cell) = self.lstm(states[positions][None], memory)
-            probabilities, tags = self.tagger(hidden[0]).float().softmax(-1).max(-1)
+            # `nn.LSTM` would prepare a new kernel for each number of rows.
+            hidden, cell = torch.lstm_cell(
+                states[positions], (hidden, cell), *self.lstm.parameters()
+            )
+            probabilities, tags = self.tagger(hidden).float().softmax(-1).max(-1)
             steps.append((rows, tags, probabilities))
             alive = ((tags != OUTSIDE_ID) & (positions + 1 < limits[rows])).nonzero().squeeze(1)
             rows, positions = rows[alive], positions[alive] + 1
-            memory = last[:, alive], cell[:, alive]
+            hidden, cell = hidden[alive], cell[alive]
         rows, tags, probabilities = (torch.cat(column) for column in zip(*steps, strict=True))
         return rows, tags, probabilities
 

@@ -2,11 +2,13 @@
 
 from typing import Any, Optional
 
+import numpy
 import torch
 from allennlp.data import Vocabulary
 from allennlp.data.vocabulary import DEFAULT_OOV_TOKEN
 from allennlp.modules import Embedding, TokenEmbedder
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag, linear, pad
 
 from nested_structs.modules.encoders import FastLstm
 
@@ -26,10 +28,20 @@ class _CharacterEmbedder(TokenEmbedder):
     def forward(self, characters: Tensor) -> Tensor:
         longest = int(characters.ne(0).sum(-1).max())
         # Shape: (distinct words, longest), (batch * length)
-        words, places = characters[..., :longest].flatten(0, -2).unique(dim=0, return_inverse=True)
+        words, places = _distinct_rows(characters[..., :longest].flatten(0, -2))
         mask = words != 0
         vectors = self.encode(self.embedding(words.long()) * mask[..., None], mask)
         return vectors.index_select(0, places).view(*characters.shape[:-1], -1)
+
+
+def _distinct_rows(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """The distinct rows, and each row's place among them."""
+    if rows.device.type != "cpu":
+        return rows.unique(dim=0, return_inverse=True)
+    # On a CPU torch compares rows as tensors, one pair at a time. Comparing bytes is far faster.
+    strings = rows.contiguous().numpy().view(f"V{rows.size(1) * rows.element_size()}").ravel()
+    _, firsts, places = numpy.unique(strings, return_index=True, return_inverse=True)
+    return rows[torch.from_numpy(firsts)], torch.from_numpy(places)
 
 
 @TokenEmbedder.register("character_cnn")
@@ -63,10 +75,23 @@ class CharacterCnn(_CharacterEmbedder):
         return self._output_dim
 
     def encode(self, characters: Tensor, mask: Tensor) -> Tensor:
-        channels = characters.transpose(1, 2)
-        # Shape: (words, filters, characters) each
-        features = [layer(channels)[..., : mask.size(1)].relu() for layer in self.convolutions]
-        return torch.cat([(each * mask[:, None]).max(-1).values for each in features], dim=-1)
+        # Most of a batch of words is padding, so only the characters' own windows are filtered.
+        # Shape: (characters of all words, output_dim)
+        features = torch.cat([_convolved(each, characters, mask) for each in self.convolutions], 1)
+        lengths = mask.sum(1)
+        rows = torch.arange(len(features), device=mask.device)
+        return embedding_bag(rows, features, lengths.cumsum(0) - lengths, mode="max").relu()
+
+
+def _convolved(layer: Any, characters: Tensor, mask: Tensor) -> Tensor:
+    """A `Conv1d`'s output at the places in `mask`."""
+    (width,), (padding,) = layer.kernel_size, layer.padding
+    padded = pad(characters, (0, 0, padding, padding))
+    words, places = mask.nonzero(as_tuple=True)
+    windows = (words * padded.size(1) + places)[:, None] + torch.arange(width, device=mask.device)
+    inputs = padded.flatten(0, 1).index_select(0, windows.flatten())
+    weight = layer.weight.transpose(1, 2).flatten(1)
+    return linear(inputs.view(-1, weight.size(1)), weight, layer.bias)
 
 
 @TokenEmbedder.register("character_lstm")

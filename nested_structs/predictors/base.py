@@ -6,12 +6,13 @@ from typing import Any
 
 import torch
 from allennlp.common.util import JsonDict
-from allennlp.data import Batch, Instance
+from allennlp.data import Instance
 from allennlp.nn.util import move_to_device
 from allennlp.predictors import Predictor
 
 from nested_structs.errors import InputError
 from nested_structs.formats.jsonl import from_record, to_record
+from nested_structs.predictors.batching import batches
 from nested_structs.structures import Document
 
 Record = Document | InputError
@@ -24,7 +25,7 @@ class DocumentPredictor(Predictor):
     """A predictor whose JSON, in and out, is the package's JSON Lines record."""
 
     batch_words = 4096
-    """The most words in a batch, padding included. A longer sentence is a batch of its own."""
+    """The most words or word pieces in a batch, with padding. A longer sentence goes alone."""
     batch_size: int | None = None
     """The most sentences in a batch, if there is to be such a limit too."""
 
@@ -81,32 +82,14 @@ class DocumentPredictor(Predictor):
 
     def run(self, instances: Sequence[Instance]) -> list[dict[str, Any]]:
         """The model's output for each instance, in order. Instances are batched by length."""
+        for instance in instances:
+            self._dataset_reader.apply_token_indexers(instance)
         outputs: list[dict[str, Any]] = [{} for _ in instances]
-        for rows in self._batches(instances):
+        for rows, batch in batches(instances, self._model.vocab, self.batch_words, self.batch_size):
             with torch.no_grad():
-                output = self._model(**self.tensors([instances[row] for row in rows]))
+                output = self._model(**move_to_device(batch, self.cuda_device))
             for key, values in output.items():
                 if not isinstance(values, torch.Tensor):
                     for row, value in zip(rows, values, strict=True):
                         outputs[row][key] = value
         return outputs
-
-    def tensors(self, instances: list[Instance]) -> dict[str, Any]:
-        """One batch as the model's arguments, on its device."""
-        for instance in instances:
-            self._dataset_reader.apply_token_indexers(instance)
-        batch = Batch(instances)
-        batch.index_instances(self._model.vocab)
-        return move_to_device(batch.as_tensor_dict(), self.cuda_device)
-
-    def _batches(self, instances: Sequence[Instance]) -> Iterator[list[int]]:
-        lengths = [max(map(len, instance.fields.values())) for instance in instances]
-        rows: list[int] = []
-        for row in sorted(range(len(instances)), key=lengths.__getitem__):
-            is_full = (len(rows) + 1) * lengths[row] > self.batch_words
-            if rows and (is_full or len(rows) == self.batch_size):
-                yield rows
-                rows = []
-            rows.append(row)
-        if rows:
-            yield rows

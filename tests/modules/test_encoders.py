@@ -42,6 +42,18 @@ def test_a_words_vector_does_not_depend_on_its_batch(build):
     assert not torch.allclose(together[1, 1], together[1, 3])
 
 
+def test_the_character_cnn_equals_torchs_convolution_of_each_word_alone():
+    torch.manual_seed(0)
+    cnn = CharacterCnn(Vocabulary(tokens_to_add={"token_characters": "abcdef"}), 4, 5, [1, 3, 4])
+    words = [[2, 3, 4, 5, 6], [7], [2, 3], [7], []]
+    vectors = cnn(torch.tensor([[word + [0] * (6 - len(word)) for word in words]]))[0]
+    for word, vector in zip(words[:-1], vectors, strict=False):
+        channels = cnn.embedding(torch.tensor([word])).transpose(1, 2)
+        pooled = [layer(channels)[0, :, : len(word)].relu().amax(1) for layer in cnn.convolutions]
+        assert torch.allclose(vector, torch.cat(pooled), atol=1e-6)
+    assert not vectors[-1].any()
+
+
 @pytest.mark.parametrize("scorer_class", [BiaffineSpanScorer, TriaffineSpanScorer])
 def test_a_spans_score_depends_on_its_own_tokens_alone(scorer_class):
     torch.manual_seed(0)
