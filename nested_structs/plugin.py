@@ -22,5 +22,6 @@ import nested_structs.predictors.entities
 import nested_structs.training.checkpointer
 import nested_structs.training.fine_tuning
 import nested_structs.training.optimizers
+import nested_structs.training.sampler
 import nested_structs.training.threshold
 import nested_structs.training.trainer
