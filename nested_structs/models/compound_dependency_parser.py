@@ -17,9 +17,16 @@ from nested_structs.structures import Compound, Document
 from nested_structs.structures.arcs import Arc, repaired_tree
 
 
-def _in_float32(_: torch.nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-    """The CPU's autocast does not cover `nn.Bilinear`."""
-    return tuple(each.float() for each in inputs)
+class _Bilinear(torch.nn.Bilinear):
+    """Trains as one matrix product. On a CPU, torch's own kernel is slow and has no autocast."""
+
+    def forward(self, input1: Tensor, input2: Tensor) -> Tensor:
+        if not self.training:
+            return super().forward(input1, input2)
+        # Shape: (..., out_features, in1_features)
+        halfway = torch.nn.functional.linear(input2, self.weight.flatten(0, 1))
+        halfway = halfway.view(*input2.shape[:-1], self.out_features, self.in1_features)
+        return (halfway @ input1[..., None]).squeeze(-1) + self.bias
 
 
 @Model.register("compound_biaffine_parser")
@@ -32,8 +39,9 @@ class CompoundDependencyParser(CompoundModel):
     # Parameters
 
     embedder, encoder : as in `depnecti`.
-    arc_representation_dim, tag_representation_dim, dropout, input_dropout : as in
-        `biaffine_parser`.
+    arc_representation_dim, tag_representation_dim, dropout, input_dropout,
+        use_mst_decoding_for_validation : as in `biaffine_parser`. Without the last, it decodes
+        greedily, in prediction too.
     cpu_bfloat16 : whether to train in bfloat16 on a CPU that has instructions for it.
     """
 
@@ -47,6 +55,7 @@ class CompoundDependencyParser(CompoundModel):
         dropout: float = 0.0,
         input_dropout: float = 0.0,
         cpu_bfloat16: bool = False,
+        use_mst_decoding_for_validation: bool = True,
         **kwargs: Any,
     ) -> None:
         # Imported here because it is slow, and no other model needs it.
@@ -60,10 +69,13 @@ class CompoundDependencyParser(CompoundModel):
             encoder.construct(input_size=size, input_dim=size),
             tag_representation_dim=tag_representation_dim,
             arc_representation_dim=arc_representation_dim,
+            use_mst_decoding_for_validation=use_mst_decoding_for_validation,
             dropout=dropout,
             input_dropout=input_dropout,
         )
-        self.parser.tag_bilinear.register_forward_pre_hook(_in_float32)
+        self.parser.tag_bilinear = _Bilinear(
+            tag_representation_dim, tag_representation_dim, len(link_names(vocab))
+        )
         self._cpu_bfloat16 = cpu_bfloat16
 
     def forward(

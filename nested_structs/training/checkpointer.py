@@ -30,9 +30,8 @@ class WholeCheckpointer(Checkpointer):
         saved = super().maybe_save_checkpoint(
             trainer, num_epochs_completed, num_batches_in_epoch_completed
         )
-        if (
-            saved
-        ):  # AllenNLP notes it only in the workers that write, and the others fall out of step.
+        # AllenNLP notes it only in the workers that write, and the others fall out of step.
+        if saved:
             self._last_save_num_epochs_completed = num_epochs_completed
             self._last_save_num_batches_in_epoch_completed = num_batches_in_epoch_completed
         return saved

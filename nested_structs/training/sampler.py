@@ -8,7 +8,7 @@ from allennlp.data.samplers import BucketBatchSampler
 from allennlp.data.samplers.bucket_batch_sampler import add_noise_to_value
 
 
-def padded_length(instance: Instance) -> int:
+def _padded_length(instance: Instance) -> int:
     """The length of an indexed instance's longest text: in word pieces, where it has them."""
     texts = [field for field in instance.fields.values() if isinstance(field, TextField)]
     return max(length for text in texts for length in text.get_padding_lengths().values())
@@ -34,7 +34,7 @@ class PieceBucketSampler(BucketBatchSampler):
     def _argsort_by_padding(
         self, instances: Iterable[Instance]
     ) -> tuple[list[int], list[list[int]]]:
-        lengths = [padded_length(instance) for instance in instances]
+        lengths = [_padded_length(instance) for instance in instances]
         noisy = [add_noise_to_value(length, self.padding_noise) for length in lengths]
         order = sorted(range(len(lengths)), key=noisy.__getitem__)
         return order, [[lengths[row]] for row in order]

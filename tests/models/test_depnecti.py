@@ -171,6 +171,13 @@ def test_the_papers_decoder_needs_its_scorer():
         Experiment(CONFIGS / "depnecti_chart.jsonnet", decoder="spanning_tree")
 
 
+def test_the_dependency_parser_trains_the_layer_that_it_predicts_with():
+    layer = Experiment(CONFIGS / "baselines/biaffine_parser.jsonnet").model.parser.tag_bilinear
+    heads, children = torch.randn(2, 3, 5, layer.in1_features)
+    trained = layer.train()(heads, children)
+    assert torch.allclose(trained, layer.eval()(heads, children), atol=1e-5)
+
+
 def test_the_dependency_parser_trains_on_two_workers(tmp_path):
     config = Experiment(CONFIGS / "baselines/biaffine_parser.jsonnet").config
     del config["model"]["embedder"]["token_embedders"]["words"]["pretrained_file"]
