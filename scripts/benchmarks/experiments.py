@@ -17,20 +17,24 @@ GENIA = Path("data/genia_raw")
 ABSTRACTS = GENIA / "test_abstracts.jsonl"
 SENTENCES = Path("data/genia/test.jsonl")
 NECTI = Path("data/necti/test.jsonl")
+CORPORA = {SENTENCES: "genia", ABSTRACTS: "genia --raw-text", NECTI: "necti"}
 
 ALLENNLP = [sys.executable, "-m", "allennlp"]
 WORKER = [sys.executable, Path(__file__).with_name("workers.py")]
 IMPORTS = [sys.executable, "-c", "import torch; from transformers import AutoModel"]
 
+_SPANNING_TREE = "model.use_mst_decoding_for_validation"
+
 Report = dict[str, Any]
 
 
-def _trained(config: str) -> Path:
+def _trained(config: str, overrides: dict[str, Any] | None = None) -> Path:
     """The run of a shipped config, which is trained now if it has not been."""
-    run = Path("runs", Path(config).name)
+    run = Path(FOLDER if overrides else "runs", Path(config).name)
     if not (run / "model.tar.gz").exists():
-        start = "--recover" if (run / "vocabulary").exists() else "--force"
-        subprocess.run([*ALLENNLP, "train", f"training_config/{config}.jsonnet", start], check=True)
+        command = [*ALLENNLP, "train", f"training_config/{config}.jsonnet", "-s", str(run)]
+        command += ["--recover" if (run / "vocabulary").exists() else "--force"]
+        subprocess.run([*command, "-o", json.dumps(overrides or {})], check=True, stdout=sys.stderr)
     return run
 
 
@@ -46,10 +50,12 @@ def _predict(model: str, data: Path) -> list[object]:
     return [*ALLENNLP, "predict", model, data, "--output-file", FOLDER / "predictions.jsonl"]
 
 
-def _against(peer: str, commands: dict[str, list[object]], rounds: int) -> Report:
-    ours, theirs = (figures := in_turns(commands, rounds)).values()
-    ratio = ours["words_per_second"] / theirs["words_per_second"]
-    return {**figures, f"times_as_fast_as_{peer}": ratio}
+def _against_peers(commands: dict[str, list[object]], rounds: int) -> Report:
+    """The first command is ours."""
+    ours, *peers = (figures := in_turns(commands, rounds)).values()
+    for peer in peers:
+        peer["ours_is_times_as_fast"] = ours["words_per_second"] / peer["words_per_second"]
+    return figures
 
 
 def entities(rounds: int) -> Report:
@@ -61,16 +67,19 @@ def entities(rounds: int) -> Report:
         "builtin:genia": [*WORKER, "ours", "builtin:genia", ABSTRACTS],
         "spancat": [*WORKER, "spacy_spancat", peer / "model", ABSTRACTS],
     }
-    return _against("spancat", commands, rounds)
+    return _against_peers(commands, rounds)
 
 
 def compounds(rounds: int) -> Report:
-    """builtin:necti against allennlp-models' parser at the paper's size."""
+    """builtin:necti against allennlp-models' parser at the paper's size, with each decoder."""
+    # Validating with the spanning tree would take longer than the training.
+    peer = _trained("baselines/biaffine_parser", {_SPANNING_TREE: False, "trainer.num_epochs": 6})
     commands = {
         "builtin:necti": [*WORKER, "ours", "builtin:necti", NECTI],
-        "biaffine_parser": [*WORKER, "ours", _trained("baselines/biaffine_parser"), NECTI],
+        "biaffine_parser": [*WORKER, "ours", peer, NECTI, json.dumps({_SPANNING_TREE: True})],
+        "biaffine_parser_greedy": [*WORKER, "ours", peer, NECTI],
     }
-    return _against("biaffine_parser", commands, rounds)
+    return _against_peers(commands, rounds)
 
 
 def transformer(rounds: int) -> Report:

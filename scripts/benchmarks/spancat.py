@@ -15,6 +15,7 @@ from nested_structs.scoring.report import score
 from nested_structs.structures import Document
 
 EPOCHS = 4
+THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.5)
 _MARK = "[" + "".join("\\" + mark for mark in string.punctuation) + "]"
 
 
@@ -29,7 +30,7 @@ def train(data: Path, run: Path) -> None:
     """Trains on n-grams up to 8, and saves the best epoch with the threshold that dev prefers."""
     config = init_config(lang="en", pipeline=["spancat"], optimize="efficiency", silent=True)
     config["nlp"]["tokenizer"] = {"@tokenizers": "at_punctuation"}
-    config["nlp"]["batch_size"] = 16
+    config["nlp"]["batch_size"] = 4  # Abstracts in prediction: faster than 1, 16 or 64.
     config["components"]["spancat"]["suggester"]["sizes"] = list(range(1, 9))
     config["training"].update(max_epochs=EPOCHS, max_steps=0, patience=0, eval_frequency=500)
     for split in ("train", "dev"):
@@ -45,7 +46,7 @@ def train(data: Path, run: Path) -> None:
         nlp.get_pipe("spancat").cfg["threshold"] = threshold
         return float(score(dev, list(predict(nlp, dev)), samples=0)["f1"])
 
-    nlp.get_pipe("spancat").cfg["threshold"] = max((0.3, 0.4, 0.5), key=f1)
+    nlp.get_pipe("spancat").cfg["threshold"] = max(THRESHOLDS, key=f1)
     nlp.to_disk(run / "model")
 
 

@@ -40,9 +40,9 @@ def _race(data: str, predict: Callable[[list[str]], list[Any]], read: Callable) 
     }
 
 
-def ours(model: str, data: str) -> Figures:
+def ours(model: str, data: str, overrides: str = "{}") -> Figures:
     """From raw texts to spans, through `nested_structs.load`."""
-    pipeline = load(model)
+    pipeline = load(model, overrides=json.loads(overrides))
     return _race(data, lambda texts: list(pipeline(texts)), lambda r: from_record(r.to_json()))
 
 
