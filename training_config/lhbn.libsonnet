@@ -47,11 +47,11 @@
   },
 
   data_loader: {
-    batch_sampler: {
-      type: 'bucket',
-      batch_size: config.batch_size,
-      sorting_keys: [if config.transformer != null then 'pieces' else 'words'],
-    },
+    batch_sampler: { batch_size: config.batch_size } + (
+      if config.transformer == null
+      then { type: 'bucket', sorting_keys: ['words'] }
+      else { type: 'piece_bucket', padding_noise: 0.03 }
+    ),
   },
   trainer: {
     num_epochs: config.epochs,
