@@ -138,7 +138,8 @@ def sentence_length(rounds: int) -> Report:
     from matplotlib.figure import Figure
 
     configs = {"LHBN": "lhbn_genia_lstm", "Biaffine span classifier": "baselines/biaffine_entities"}
-    commands = {name: [*WORKER, "by_length", _trained(c), SENTENCES] for name, c in configs.items()}
+    runs = {name: _trained(config, {"trainer.num_epochs": 1}) for name, config in configs.items()}
+    commands = {name: [*WORKER, "by_length", run, SENTENCES] for name, run in runs.items()}
     figures = in_turns(commands, rounds)
 
     plot = Figure(figsize=(6, 3.4), layout="constrained")
