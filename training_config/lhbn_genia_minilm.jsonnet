@@ -10,4 +10,6 @@
     encoder+: { num_layers: 1 },
     dropout: 0.3,
   },
+  // On GENIA's dev set, F1 hardly changes between θ = 0.3 and 0.65.
+  trainer+: { callbacks: [{ type: 'choose_threshold', smoothing: 0.2 }] },
 }

@@ -5,4 +5,5 @@
   batch_size:: 16,
   // Most words of fiction are one word piece, so sorting by words leaves little padding.
   data_loader: { batch_sampler: { type: 'bucket', batch_size: $.batch_size, sorting_keys: ['pieces'] } },
+  trainer+: { callbacks: ['choose_threshold'] },
 }

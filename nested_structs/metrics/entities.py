@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from statistics import mean
 from typing import Any, Optional
 
 from allennlp.training.metrics import Metric
@@ -48,9 +49,18 @@ class EntityF1(PooledCounts):
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         return self.scores(self.pooled(reset), self.thresholds[0])
 
-    def best_threshold(self, counts: Counter[Any]) -> float:
-        """The threshold with the highest F1; among equals, the nearest to one half."""
-        return max(self.thresholds, key=lambda t: (self.scores(counts, t)["f1"], -abs(t - 0.5)))
+    def best_threshold(self, counts: Counter[Any], smoothing: float = 0.0) -> float:
+        """The threshold with the highest F1; among equals, the nearest to one half.
+
+        With `smoothing`, each F1 is the mean over the thresholds that are at most so far away.
+        """
+        f1 = {threshold: self.scores(counts, threshold)["f1"] for threshold in self.thresholds}
+
+        def merit(threshold: float) -> tuple[float, float]:
+            near = [f1[other] for other in f1 if round(abs(other - threshold), 9) <= smoothing]
+            return mean(near), -abs(threshold - 0.5)
+
+        return max(self.thresholds, key=merit)
 
     @staticmethod
     def scores(counts: Counter[Any], threshold: float) -> dict[str, float]:

@@ -32,6 +32,7 @@ class EntityModel(Model):
         self.type_sets = type_sets(vocab)
         self.metric = EntityF1(_THRESHOLDS if threshold is None else [threshold])
         self.chooses_threshold = False
+        self.threshold_smoothing = 0.0
         self._fixed_threshold = threshold
         self._reported: set[frozenset[str]] = set()
         # An integer, which no change of the weights' precision alters.
@@ -80,7 +81,8 @@ class EntityModel(Model):
             return {}
         counts = self.metric.pooled(reset)
         if reset and self.chooses_threshold and self._fixed_threshold is None:
-            self.chosen_percent.fill_(round(100 * self.metric.best_threshold(counts)))
+            best = self.metric.best_threshold(counts, self.threshold_smoothing)
+            self.chosen_percent.fill_(round(100 * best))
         scores = self.metric.scores(counts, self.threshold)
         if not reset:
             return {"f1": scores["f1"]}

@@ -29,6 +29,17 @@ def test_every_threshold_equals_counting_by_hand(sentences):
     assert f1[metric.best_threshold(metric.counts)] == max(f1.values())
 
 
+def test_smoothing_prefers_the_middle_of_a_plateau_to_a_peak_at_its_edge():
+    metric = EntityF1([tenths / 10 for tenths in range(1, 10)])
+    right = [Span(start, start + 1, "A", 0.75) for start in range(10)]
+    wrong = [Span(start, start + 1, "B", 0.15) for start in range(10)] + [Span(0, 1, "C", 0.65)]
+    metric(right + wrong, right)
+    # F1 is 0.65 at 0.1, 0.95 from 0.2 to 0.6, 1 at 0.7, and 0 beyond.
+    assert metric.best_threshold(metric.counts) == 0.7
+    assert metric.best_threshold(metric.counts, smoothing=0.1) == 0.6
+    assert metric.best_threshold(metric.counts, smoothing=0.2) == 0.5
+
+
 def test_repeats_count_once_and_discontinuous_mentions_as_missed():
     metric = EntityF1()
     gold = [Span(0, 2, "PER"), Span(0, 2, "PER")]
