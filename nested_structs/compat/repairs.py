@@ -10,6 +10,8 @@ from typing import Any
 
 from nested_structs.compat.patching import patches, wraps
 
+_MOST_CACHED_WORDS = 100_000
+
 
 @patches("allennlp.common.plugins")
 def skip_the_tools_of_plugins(module: Any) -> None:
@@ -87,6 +89,26 @@ def restore_tokenizer_methods(module: Any) -> None:
 
 def _surround(before: list[int], after: list[int], ids: list[int]) -> list[int]:
     return before + ids + after
+
+
+@patches("allennlp.data.tokenizers.pretrained_transformer_tokenizer")
+def cut_each_word_into_pieces_once(module: Any) -> None:
+    """AllenNLP calls the tokenizer for every word of every sentence, which is slow."""
+
+    @wraps(module.PretrainedTransformerTokenizer, "_intra_word_tokenize")
+    def _(cut: Any, self: Any, words: list[str]) -> Any:
+        known = vars(self).setdefault("_pieces_of_word", {})
+        if len(known) > _MOST_CACHED_WORDS:
+            known.clear()
+        pieces: list[Any] = []
+        offsets = []
+        for word in words:
+            if word not in known:
+                known[word] = [(piece.text, piece.text_id) for piece in cut(self, [word])[0]]
+            start = len(pieces)
+            pieces += (module.Token(text, text_id=number) for text, number in known[word])
+            offsets.append((start, len(pieces) - 1) if known[word] else None)
+        return pieces, offsets
 
 
 @patches("allennlp.common.cached_transformers")

@@ -8,6 +8,7 @@ from allennlp.common import Params, cached_transformers
 from allennlp.common.plugins import import_plugins
 from allennlp.data import Batch, Instance, Token, TokenIndexer, Tokenizer, Vocabulary
 from allennlp.data.fields import TextField
+from allennlp.data.tokenizers import PretrainedTransformerTokenizer
 from allennlp.models import Model
 from allennlp.modules import TokenEmbedder
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
@@ -91,6 +92,14 @@ def test_the_transformer_tokenizer_gives_offsets(tiny_transformer):
     settings = {"type": "pretrained_transformer", "model_name": str(tiny_transformer)}
     tokens = Tokenizer.from_params(Params(settings)).tokenize("T on")
     assert [(token.text, token.idx) for token in tokens[1:-1]] == [("T", 0), ("o", 2), ("##n", 3)]
+
+
+def test_remembered_word_pieces_are_those_of_allennlp(tiny_transformer):
+    tokenizer = PretrainedTransformerTokenizer(str(tiny_transformer))
+    words = ["ab", "", "IL-2", "ab", "\u200b", "é"]
+    expected = tokenizer._intra_word_tokenize.__wrapped__(tokenizer, words)
+    for _ in range(2):
+        assert tokenizer._intra_word_tokenize(words) == expected
 
 
 def test_gradient_checkpointing_is_switched_on(tiny_transformer):
