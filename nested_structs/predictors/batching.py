@@ -10,6 +10,7 @@ from allennlp.data.token_indexers import SingleIdTokenIndexer
 
 from nested_structs.dataset_readers.character_indexer import CharacterIndexer
 from nested_structs.modules.character_ngrams import CharacterNgramsIndexer
+from nested_structs.training.sampler import padded_length
 
 
 def batches(
@@ -52,7 +53,7 @@ def _by_length(
 
 def _indexed_length(field: Field, vocab: Vocabulary) -> int:
     field.index(vocab)
-    return max(field.get_padding_lengths().values(), default=0)
+    return padded_length(field)
 
 
 def _can_join(field: Field) -> bool:

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable
 
-from allennlp.data import BatchSampler, Instance
+from allennlp.data import BatchSampler, Field, Instance
 from allennlp.data.fields import TextField
 from allennlp.data.samplers import BucketBatchSampler
 from allennlp.data.samplers.bucket_batch_sampler import add_noise_to_value
 
 
-def _padded_length(instance: Instance) -> int:
-    """The length of an indexed instance's longest text: in word pieces, where it has them."""
-    texts = [field for field in instance.fields.values() if isinstance(field, TextField)]
-    return max(length for text in texts for length in text.get_padding_lengths().values())
+def padded_length(field: Field) -> int:
+    """An indexed field's length in a batch: in word pieces, where it has them."""
+    return max(field.get_padding_lengths().values(), default=0)
 
 
 @BatchSampler.register("piece_bucket")
 class PieceBucketSampler(BucketBatchSampler):
-    """AllenNLP's `bucket`, but for `sorting_keys`. Registered as `piece_bucket`.
+    """AllenNLP's `bucket` without `sorting_keys`. Registered as `piece_bucket`.
 
     `bucket` sorts by words, and sentences of as many words differ widely in word pieces, so a
     transformer spends much of its time on padding. This sampler sorts by pieces.
@@ -34,7 +33,10 @@ class PieceBucketSampler(BucketBatchSampler):
     def _argsort_by_padding(
         self, instances: Iterable[Instance]
     ) -> tuple[list[int], list[list[int]]]:
-        lengths = [_padded_length(instance) for instance in instances]
+        lengths = [
+            max(padded_length(each) for each in instance.values() if isinstance(each, TextField))
+            for instance in instances
+        ]
         noisy = [add_noise_to_value(length, self.padding_noise) for length in lengths]
         order = sorted(range(len(lengths)), key=noisy.__getitem__)
         return order, [[lengths[row]] for row in order]
