@@ -1,5 +1,6 @@
 """The hypergraph builder: from a boundary, tag the following tokens until the first O."""
 
+import logging
 from collections.abc import Sequence
 from typing import NamedTuple, Optional
 
@@ -13,6 +14,8 @@ from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_
 from nested_structs.compat.host_copies import on_host, to_device
 from nested_structs.nn.encoders import lstm_step
 from nested_structs.nn.model import mean
+
+logger = logging.getLogger(__name__)
 
 OUTSIDE_ID = 0
 PADDING_ID = -1
@@ -123,6 +126,7 @@ class HypergraphBuilder(nn.Module, FromParams):
         self._loss = loss
         self._label_smoothing = label_smoothing
         self._max_depth = max_depth
+        self._has_warned = False
 
     def forward(self, states: Tensor, boundaries: Optional[Tensor]) -> TagScores:
         """Both are (batch, length, input_dim). Without `boundaries` the LSTM starts from zeros."""
@@ -173,12 +177,23 @@ class HypergraphBuilder(nn.Module, FromParams):
             goes_on = (tags != OUTSIDE_ID) & (positions + 1 < limits[rows])
             depths[positions] += tags != OUTSIDE_ID
             if len(steps) >= self._max_depth:  # Until then, too few have reached any one token.
-                goes_on &= depths[positions + 1] < self._max_depth
+                too_deep = goes_on & (depths[positions + 1] >= self._max_depth)
+                self._warn_once_of(too_deep)
+                goes_on &= ~too_deep
             alive = goes_on.nonzero().squeeze(1)
             rows, positions = rows[alive], positions[alive] + 1
             memories = [(hidden[alive], cell[alive]) for hidden, cell in memories]
         rows, tags, probabilities = (torch.cat(column) for column in zip(*steps, strict=True))
         return rows, tags, probabilities
+
+    def _warn_once_of(self, too_deep: Tensor) -> None:
+        if not self._has_warned and too_deep.any():
+            self._has_warned = True
+            logger.warning(
+                "Over %d candidates overlap on one token, so the longest may be missed. If your "
+                "text nests so deeply, raise `model.builder.max_depth`.",
+                self._max_depth,
+            )
 
 
 def _one_versus_rest(logits: Tensor, targets: Tensor) -> Tensor:

@@ -94,6 +94,15 @@ def test_only_the_nearest_starts_pass_over_a_token(depth):
         ]
 
 
+@pytest.mark.parametrize(("depth", "warnings"), [(2, 1), (6, 1), (7, 0)])
+def test_the_depth_limit_warns_once_and_only_when_it_cuts(depth, warnings, caplog):
+    direction, states = random_direction(0, True, max_depth=depth)
+    direction.builder.tagger.bias.data[OUTSIDE_ID] = -100
+    for _ in range(2):
+        direction.build(direction(states), MASK, MASK)
+    assert caplog.text.count("raise `model.builder.max_depth`") == warnings
+
+
 def test_no_candidates_build_nothing():
     direction, states = random_direction(0, True)
     direction.proposer._threshold = 1.0
