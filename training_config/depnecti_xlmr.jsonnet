@@ -22,5 +22,9 @@
     decoder: 'spanning_tree',
     dropout: 0.1,
   },
+  // Sorted by words, a fifth of each batch would be padding.
+  data_loader+: {
+    batch_sampler: { type: 'piece_bucket', batch_size: config.batch_size, padding_noise: 0.03 },
+  },
   trainer+: { optimizer+: { parameter_groups: [[['\\.adapter_'], { lr: 1e-4 }]] } },
 }
