@@ -1,6 +1,6 @@
 """Low-rank adapters (LoRA; Hu et al., 2022) for a frozen transformer."""
 
-from typing import Optional
+from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.modules import TokenEmbedder
@@ -45,6 +45,7 @@ class LoraTransformer(PretrainedTransformerMismatchedEmbedder):
     rank : the adapters' inner width.
     alpha : the adapters' output is multiplied by `alpha / rank`.
     layers : the names of the linear layers to adapt; `query` and `value` by default.
+    transformer_kwargs : settings of the transformer, such as its dropout.
     """
 
     def __init__(
@@ -54,8 +55,9 @@ class LoraTransformer(PretrainedTransformerMismatchedEmbedder):
         rank: int = 16,
         alpha: float = 32.0,
         layers: Optional[list[str]] = None,
+        transformer_kwargs: Optional[dict[str, Any]] = None,
     ) -> None:
-        super().__init__(model_name, max_length=max_length)
+        super().__init__(model_name, max_length=max_length, transformer_kwargs=transformer_kwargs)
         self.requires_grad_(False)
         names = layers or ["query", "value"]
         targets = [

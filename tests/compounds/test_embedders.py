@@ -111,3 +111,10 @@ def test_only_the_adapters_are_trained(tiny_transformer):
     assert all(".adapter_" in name for name in trained)
     with pytest.raises(ConfigurationError, match="no linear layer"):
         LoraTransformer(str(tiny_transformer), layers=["q_proj"])
+
+
+@pytest.mark.parametrize("rate", [0.0, 0.5])
+def test_the_adapted_transformer_takes_its_dropout(tiny_transformer, rate):
+    settings = {"hidden_dropout_prob": rate, "attention_probs_dropout_prob": rate}
+    embedder = LoraTransformer(str(tiny_transformer), transformer_kwargs=settings)
+    assert {each.p for each in embedder.modules() if isinstance(each, torch.nn.Dropout)} == {rate}
