@@ -124,6 +124,19 @@ def load_transformers_in_float32(module: Any) -> None:
         return get(*args, **kwargs) if chosen else get(*args, **kwargs).float()
 
 
+@patches("allennlp.common.cached_transformers")
+def give_each_transformer_its_own_settings(module: Any) -> None:
+    """The cache goes by name, so a student would get the `transformer_kwargs` of its teacher."""
+    cached_settings: dict[str, dict[str, Any]] = {}
+
+    @wraps(module, "get")
+    def _(get: Any, model_name: str, *args: Any, **settings: Any) -> Any:
+        if cached_settings.get(model_name, settings) != settings:
+            module._model_cache.clear()
+        cached_settings[model_name] = settings
+        return get(model_name, *args, **settings)
+
+
 @patches("allennlp.modules.token_embedders.pretrained_transformer_embedder")
 def enable_gradient_checkpointing(module: Any) -> None:
     """AllenNLP sets a field of the transformer's config that is no longer read."""

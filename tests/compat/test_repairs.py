@@ -114,6 +114,18 @@ def test_a_half_precision_checkpoint_loads_in_float32(tiny_transformer, tmp_path
     assert cached_transformers.get(str(tmp_path), True).dtype == torch.float32
 
 
+def test_a_transformer_gets_nothing_from_one_of_its_name_that_was_loaded_before(tiny_transformer):
+    def load(**settings):
+        return cached_transformers.get(str(tiny_transformer), True, **settings)
+
+    first = load()
+    assert load(hidden_dropout_prob=0.25).config.hidden_dropout_prob == 0.25
+    assert load().config.hidden_dropout_prob == first.config.hidden_dropout_prob
+    weights = [m.get_input_embeddings().weight for m in (first, load(load_weights=False), load())]
+    assert not torch.equal(weights[0], weights[1])
+    assert torch.equal(weights[0], weights[2])
+
+
 def optimizer_of(parameter, **settings):
     return Optimizer.from_params(Params(settings), model_parameters=[("p", parameter)])
 
