@@ -20,7 +20,8 @@ class EpochReport(TrainerCallback):
         tracked = [f"validation_{name}" for _, name in trainer._metric_tracker.tracked_metrics]
         elapsed = timedelta(seconds=round(time.monotonic() - self._start))
         parts = [f"Epoch {epoch + 1}/{trainer._num_epochs}", str(elapsed)]
-        for name in ("training_loss", *tracked):
+        # An epoch that is not validated has the scores of the last one that was.
+        for name in ("training_loss", *(tracked if trainer._should_validate_this_epoch else ())):
             if name in metrics:
                 parts.append(f"{name.replace('_', ' ', 1)} {metrics[name]:.4f}")
         if tracked[0] in metrics and metrics.get("best_epoch") == epoch:

@@ -14,7 +14,7 @@ from allennlp.models import Model
 from allennlp.nn.parallel import TorchDdpAccelerator
 from allennlp.nn.util import dist_reduce
 from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer, TrainerCallback
-from allennlp.training.callbacks import ConfidenceChecksCallback
+from allennlp.training.callbacks import ConfidenceChecksCallback, ShouldValidateCallback
 
 from nested_structs.archives.layout import BEST_WEIGHTS
 from nested_structs.archives.ownership import is_ours
@@ -107,10 +107,26 @@ class RobustTrainer(GradientDescentTrainer):
 
     def _train_epoch(self, epoch: int) -> dict[str, float]:
         self._seed(epoch)
+        self._decide_validation(epoch)
         metrics = super()._train_epoch(epoch)
+        if epoch == self._start_after_epochs_completed:
+            self._average_over_trained_batches(metrics)
         if skipped := dist_reduce(self._skipped.count, torch.distributed.ReduceOp.MAX):
             metrics["skipped_steps"] = skipped
         return metrics
+
+    def _decide_validation(self, epoch: int) -> None:
+        """AllenNLP's callback misses the epochs that a recovered run skips."""
+        is_last = epoch + 1 == self._num_epochs
+        for callback in self._callbacks:
+            if isinstance(callback, ShouldValidateCallback):
+                self._should_validate_this_epoch = is_last or callback._should_validate(epoch)
+
+    def _average_over_trained_batches(self, metrics: dict[str, float]) -> None:
+        """AllenNLP's mean counts the batches before the checkpoint, as losses of zero."""
+        batches = self._batches_in_epoch_completed
+        for name in metrics.keys() & {"loss", "reg_loss"}:
+            metrics[name] *= batches / (batches - self._start_after_batches_in_epoch_completed)
 
     def _seed(self, epoch: int) -> None:
         """An epoch's random numbers depend on nothing that came before it."""
@@ -125,6 +141,7 @@ class RobustTrainer(GradientDescentTrainer):
 
     def _validation_loss(self, epoch: int) -> tuple[float, Optional[float], int]:
         """AllenNLP would stop every worker at the end of the shortest share."""
+        self._metric_tracker._epoch_number = epoch  # It would count validations.
         loader, wrapped = self._validation_data_loader, self._ddp_wrapped_model
         if wrapped is None:
             return super()._validation_loss(epoch)
@@ -183,6 +200,10 @@ class _Extras(TrainerCallback):
         super().__init__(trainer._serialization_dir)
         self.trainer = trainer
         self.checkpoint_is_best = False
+
+    def on_epoch(self, *args: Any, epoch: int, **kwargs: Any) -> None:
+        """AllenNLP's callback has moved on to the next epoch, but this one is yet to be saved."""
+        self.trainer._decide_validation(epoch)
 
     def state_dict(self) -> dict[str, Any]:
         trainer = self.trainer

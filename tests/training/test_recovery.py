@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from nested_structs.archives import load_archive
-from tests.processes import MODELS, ROOT, assert_explained, train, train_arguments
+from tests.processes import DATA, MODELS, ROOT, assert_explained, evaluate, train, train_arguments
 
 SETTINGS = {
     "trainer.num_epochs": 3,
@@ -29,6 +29,10 @@ def train_with(mishap, model, run, *options, settings=SETTINGS):
 
 def weights(run):
     return load_archive(run).model.state_dict()
+
+
+def metrics(run):
+    return json.loads((run / "metrics.json").read_text())
 
 
 def same(first, second):
@@ -69,7 +73,53 @@ def test_a_run_goes_on_from_a_checkpoint_within_an_epoch(tmp_path):
     train_with("kill:batch:3", "lhbn", tmp_path, settings=settings)
     (tmp_path / "model_state_e0_b2.th").write_bytes(b"PK\x03\x04 and no more")
     assert train("lhbn", tmp_path, settings, "--recover").status == 0
-    assert json.loads((tmp_path / "metrics.json").read_text())["epoch"] == 2
+    assert metrics(tmp_path)["epoch"] == 2
+
+
+def test_an_epoch_taken_up_halfway_has_the_loss_of_the_batches_that_remained(tmp_path):
+    copies = tmp_path / "copies.jsonl"
+    copies.write_text(DATA["lhbn"].read_text().splitlines(keepends=True)[0] * 6)
+    settings = {
+        "train_data_path": copies,
+        "validation_data_path": copies,
+        "trainer.num_epochs": 1,
+        "trainer.optimizer.lr": 0,
+        "trainer.checkpointer": {"save_every_num_batches": 1},
+        "data_loader": {"batch_size": 1},
+    }
+    train("lhbn", tmp_path / "whole", settings)
+    train_with("kill:batch:4", "lhbn", tmp_path / "broken", settings=settings)
+    train("lhbn", tmp_path / "broken", settings, "--recover")
+    whole, rest = (metrics(tmp_path / run)["training_loss"] for run in ("whole", "broken"))
+    assert rest == pytest.approx(whole, rel=0.1)
+
+
+def validating(**when):
+    """The loss falls, so the first epoch that is validated stays the best."""
+    callbacks = [{"type": "should_validate_callback", **when}]
+    return {**SETTINGS, "trainer.validation_metric": "+loss", "trainer.callbacks": callbacks}
+
+
+def test_the_best_weights_are_those_that_were_validated(tmp_path):
+    report = train("lhbn", tmp_path, validating(validation_interval=2)).stderr
+    assert evaluate(tmp_path, DATA["lhbn"])["loss"] == pytest.approx(
+        metrics(tmp_path)["best_validation_loss"], rel=1e-3
+    )
+    epochs = [line for line in report.splitlines() if "Epoch" in line]
+    assert ["validation" in line for line in epochs] == [True, False, True]
+
+
+@pytest.mark.parametrize("mishap", ["kill:batch:6", "kill:best.th:1", "kill:model_state:3"])
+def test_a_recovered_run_validates_the_epochs_that_an_unbroken_one_does(mishap, tmp_path):
+    settings = validating(validation_start=1)
+    train_with(mishap, "lhbn", tmp_path, settings=settings)
+    train("lhbn", tmp_path, settings, "--recover")
+    assert metrics(tmp_path)["best_epoch"] == 1
+
+
+def test_the_last_epoch_is_validated_however_late_validation_starts(tmp_path):
+    assert train("lhbn", tmp_path, validating(validation_start=9)).status == 0
+    assert metrics(tmp_path)["best_epoch"] == 2
 
 
 def test_a_run_that_ran_out_of_patience_trains_no_further(tmp_path):
