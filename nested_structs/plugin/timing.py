@@ -9,6 +9,7 @@ import sys
 import time
 from itertools import islice
 
+from allennlp.common.plugins import import_plugins
 from allennlp.common.util import import_module_and_submodules
 
 from nested_structs.api import load
@@ -20,6 +21,7 @@ _WARMING_RECORDS = 16
 
 
 def main(model: str, data: str, output: str, *packages: str) -> None:
+    import_plugins()
     for package in packages:
         import_module_and_submodules(package)
     pipeline = load(model)

@@ -26,6 +26,9 @@ class OutermostTagger(EntityModel[dict[str, Any]]):
     """
 
     def __init__(self, vocab: Vocabulary, tagger: Lazy[Model], **kwargs: Any) -> None:
+        # Registers `crf_tagger`: only the `allennlp` command imports all of allennlp-models.
+        import allennlp_models.tagging.models  # noqa: F401
+
         super().__init__(vocab, **kwargs)
         types = sorted(set().union(*self.type_sets))
         vocab.add_tokens_to_namespace(["O", *(f"{p}-{t}" for t in types for p in "BILU")], "labels")
