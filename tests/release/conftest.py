@@ -1,4 +1,4 @@
-"""What release 0.1.0 offered must go on working. fixtures/release/README.md says what is kept."""
+"""What users stored with a release must open. fixtures/release/README.md says what is kept."""
 
 import json
 import os
@@ -27,8 +27,8 @@ def differences(then, now, path=""):
 def as_released(fixtures):
     """Asserts that a JSON value holds all that it held in the release."""
 
-    def check(name, value):
-        path = fixtures / f"release/outputs/{name}.json"
+    def check(name, value, release="601910f"):
+        path = fixtures / f"release/{release}/outputs/{name}.json"
         if os.environ.get("NESTED_STRUCTS_RECORD") and not path.exists():
             rounded = json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 5))
             lines = [json.dumps({k: v}, ensure_ascii=False)[1:-1] for k, v in rounded.items()]

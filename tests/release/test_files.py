@@ -1,4 +1,4 @@
-"""The release's JSON Lines, and what its commands made of them."""
+"""The releases' JSON Lines, and what their commands made of them."""
 
 import json
 
@@ -8,7 +8,7 @@ from nested_structs.formats import read_documents, write_documents
 from nested_structs.scoring.report import compare, score
 from tests.processes import DATA, ROOT
 
-RECORDS = ROOT / "fixtures/release/records"
+RECORDS = ROOT / "fixtures/release/601910f/records"
 GOLD = {"entities": DATA["lhbn"], "compounds": DATA["depnecti"]}
 
 
@@ -16,7 +16,9 @@ def records(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-@pytest.mark.parametrize("path", sorted(RECORDS.iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("fixtures/release/*/records/*")), ids=lambda path: path.stem
+)
 def test_json_lines_come_through_whole(path, nested_structs_command, tmp_path):
     expected = records(path.read_text(encoding="utf-8"))
     assert records(nested_structs_command("convert", path)) == expected

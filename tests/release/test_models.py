@@ -1,4 +1,4 @@
-"""The release's archives and checkpoints."""
+"""The releases' archives and checkpoints."""
 
 import json
 import shutil
@@ -12,9 +12,17 @@ import nested_structs
 from tests import processes
 from tests.processes import DATA, ROOT
 
-ARCHIVES = sorted(
-    [*ROOT.glob("fixtures/archives/*.tar.gz"), *ROOT.glob("fixtures/release/archives/*.tar.gz")]
-)
+STORED = ROOT / "fixtures/release"
+ARCHIVES = [
+    *(("601910f", path) for path in sorted(ROOT.glob("fixtures/archives/*.tar.gz"))),
+    *((path.parts[-3], path) for path in sorted(STORED.glob("*/archives/*.tar.gz"))),
+]
+
+
+def dev_data(name):
+    if name.startswith("sandhi"):
+        return ROOT / "fixtures/sandhi/dev.jsonl"
+    return DATA["depnecti" if name.startswith(("depnecti", "compound")) else "lhbn"]
 
 
 def predicted(*arguments):
@@ -28,12 +36,12 @@ def any_gloss(item):
     return {**item, "gloss": True} if item.get("gloss") else item
 
 
-@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
-def test_an_archive_scores_and_predicts_as_it_did(archive, as_released, tmp_path):
+@pytest.mark.parametrize(("release", "archive"), ARCHIVES, ids=lambda x: getattr(x, "name", x))
+def test_an_archive_scores_and_predicts_as_it_did(release, archive, as_released):
     name = archive.name.removesuffix(".tar.gz")
-    data = DATA["depnecti" if name.startswith(("depnecti", "compound")) else "lhbn"]
+    data = dev_data(name)
     found = {"evaluate": processes.evaluate(archive, data), "predict": predicted(archive, data)[:2]}
-    as_released(f"archive_{name}", found)
+    as_released(f"archive_{name}", found, release)
 
 
 def test_the_keys_of_predictions(as_released, tmp_path):
@@ -80,7 +88,7 @@ def test_prediction_from_python(name, text, arguments, as_released):
 @pytest.mark.parametrize("model", processes.MODELS)
 def test_a_killed_run_ends_as_it_would_have(model, as_released, tmp_path):
     """LHBN's config leaves the trainer and checkpointer unnamed; DepNeCTI's names both."""
-    with tarfile.open(ROOT / f"fixtures/release/killed/{model}.tar.gz") as killed:
+    with tarfile.open(STORED / f"601910f/killed/{model}.tar.gz") as killed:
         killed.extractall(tmp_path, filter="data")
     run = tmp_path / "run"
     config = shutil.copy(run / "config.json", tmp_path)
@@ -90,3 +98,20 @@ def test_a_killed_run_ends_as_it_would_have(model, as_released, tmp_path):
     metrics = json.loads((run / "metrics.json").read_text())
     kept = {key: value for key, value in metrics.items() if key.endswith(("loss", "epoch"))}
     as_released(f"killed_{model}", {**kept, "evaluate": processes.evaluate(run, DATA[model])})
+
+
+@pytest.mark.parametrize("model", [*processes.MODELS, "sandhi"])
+def test_a_killed_run_recovers_from_the_config_that_started_it(model, as_released, tmp_path):
+    """Two of these configs import a shipped one, which a later version may have changed."""
+    with tarfile.open(STORED / f"576c9a9/killed/{model}.tar.gz") as killed:
+        killed.extractall(tmp_path, filter="data")
+    run = tmp_path / "run"
+    overrides = {"trainer.num_epochs": 3, "trainer.checkpointer": {"keep_most_recent_by_count": 1}}
+    if model == "sandhi":
+        overrides["data_loader.batches_per_epoch"] = 5
+    result = processes.train(model, run, overrides, "--recover")
+    assert result.status == 0, result.stderr
+    assert "after epoch 1." in result.stderr
+    metrics = json.loads((run / "metrics.json").read_text())
+    kept = {key: value for key, value in metrics.items() if key.endswith(("loss", "epoch"))}
+    as_released(f"killed_{model}", kept, "576c9a9")

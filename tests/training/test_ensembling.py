@@ -23,7 +23,7 @@ SANDHI = ROOT / "fixtures/sandhi/dev.jsonl"
 
 
 def released(name):
-    return ROOT / f"fixtures/release/archives/{name}.tar.gz"
+    return ROOT / f"fixtures/release/601910f/archives/{name}.tar.gz"
 
 
 def config_of(members, dev, **settings):
