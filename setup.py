@@ -1,4 +1,4 @@
-"""Builds nested_structs with AllenNLP inside it: docs/allennlp.md says why."""
+"""Builds nested_structs with AllenNLP inside it: docs/project/allennlp.md says why."""
 
 import shutil
 import subprocess

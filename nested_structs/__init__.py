@@ -1,11 +1,10 @@
 """Nested named entities and nested Sanskrit compounds, as an AllenNLP plugin."""
 
-from nested_structs import released  # noqa: F401
-from nested_structs.api import load
+from nested_structs import plugin  # noqa: F401
 from nested_structs.compat import startup  # noqa: F401 - for a notebook that has just installed us
 from nested_structs.errors import InputError
 from nested_structs.pipeline import NestedSpan, Pipeline, Result, to_dataframe
-from nested_structs.plugin import hooks  # noqa: F401 - they wait for AllenNLP to be imported
+from nested_structs.pipeline.loading import load
 
 __all__ = ["InputError", "NestedSpan", "Pipeline", "Result", "load", "to_dataframe"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,6 +1,7 @@
-"""Mistakes that a user can mend, and the places where they are."""
+"""Mistakes that a user can fix, and the places where they are."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Location:
 
 
 class InputError(ValueError):
-    """A user's mistake. Commands print it without a traceback, so it names the cause and mend."""
+    """A user's mistake. Commands print it without a traceback, so it names the cause and fix."""
 
     def __init__(self, message: str, location: Location | None = None) -> None:
         super().__init__(message, location)
@@ -27,3 +28,7 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" if self.location else self.message
+
+    def to_record(self) -> dict[str, Any]:
+        """Returns the error record, which stands in the place of a record that failed."""
+        return {"error": str(self), "line": self.location.line if self.location else None}

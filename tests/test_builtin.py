@@ -94,7 +94,7 @@ def check_scores(model, gold, predicted, scores, capsys, *options):
 
 
 def test_the_docs_publish_those_scores():
-    docs = "".join(page.read_text("utf-8") for page in processes.ROOT.glob("docs/*.md"))
+    docs = "".join(page.read_text("utf-8") for page in processes.ROOT.glob("docs/**/*.md"))
     figures = [f"{figure:.2f}" for *_, scores in PUBLISHED + BIOMED for figure in scores.values()]
     assert [figure for figure in figures if figure not in docs] == []
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # Its examples start Ray or Spark. tests/serving/test_ray.py runs those for Ray.
-NEEDS_A_CLUSTER = ROOT / "docs/cluster.md"
+NEEDS_A_CLUSTER = ROOT / "docs/guides/clusters.md"
 SEPARATOR = "END_OF_EXAMPLE"
 
 
@@ -25,7 +25,10 @@ def examples(opening):
     block = r"\n((?:(?!```).*\n)*)```\n"
     pattern = re.compile(rf"^{opening}{block}(?:\n```text{block})?", re.MULTILINE)
     pages = [page for page in PAGES if page != NEEDS_A_CLUSTER]
-    found = {page.name: pattern.findall(page.read_text(encoding="utf-8")) for page in pages}
+    found = {
+        page.relative_to(ROOT).as_posix(): pattern.findall(page.read_text(encoding="utf-8"))
+        for page in pages
+    }
     return [pytest.param(blocks, id=name) for name, blocks in found.items() if blocks]
 
 

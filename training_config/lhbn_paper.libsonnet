@@ -1,5 +1,5 @@
 // The encoders and settings of Yan, Cai and Song (2023): three BERT-large encoders, for a GPU of 32 GB.
-// docs/gpu.md tells how to fit a smaller one.
+// docs/guides/gpus.md tells how to fit a smaller one.
 (import 'lhbn.libsonnet') + {
   local config = self,
 

@@ -1,4 +1,4 @@
-// The tables of docs/results.md, for `nested-structs reproduce`. A table's rows have the same budget.
+// The tables of docs/research/results.md, for `nested-structs reproduce`. A table's rows have the same budget.
 // `rows` are [title, config], `splits` are [title, file], and `metrics` are keys of `evaluate`,
 // or paths of keys into the report of `nested-structs score`. Prediction is timed on `speed`.
 local genia = {

@@ -4,8 +4,8 @@ import argparse
 import shutil
 from pathlib import Path
 
+from nested_structs.corpora.planning.config import shipped_configs
 from nested_structs.errors import InputError, Location
-from nested_structs.planning.config import shipped_configs
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from nested_structs.cli.options import add_fields, fields
+from nested_structs.corpora.planning import recipes
+from nested_structs.corpora.planning.config import CONFIG, write_config
+from nested_structs.corpora.planning.holding_out import task_of
+from nested_structs.corpora.planning.splits import completed, only_labelled, read_splits
+from nested_structs.corpora.planning.survey import Survey, has_gpu
 from nested_structs.corpora.preparation import write_splits
 from nested_structs.errors import InputError
 from nested_structs.files import atomic_folder
-from nested_structs.planning import recipes
-from nested_structs.planning.config import CONFIG, write_config
-from nested_structs.planning.labels import task_of
-from nested_structs.planning.splits import completed, only_labelled, read_splits
-from nested_structs.planning.survey import Survey, has_gpu
 
 
 def add_parser(subparsers: Any) -> None:

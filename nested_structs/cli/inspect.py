@@ -6,9 +6,9 @@ import logging
 from typing import Any
 
 from nested_structs.cli.options import add_fields, fields
+from nested_structs.corpora.inspection.report import UNREADABLE, inspect
+from nested_structs.corpora.inspection.text import format_report
 from nested_structs.formats import reading
-from nested_structs.inspection.report import UNREADABLE, inspect
-from nested_structs.inspection.text import format_report
 
 
 def add_parser(subparsers: Any) -> None:

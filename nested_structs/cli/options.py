@@ -7,7 +7,7 @@ from typing import Any
 from nested_structs.errors import InputError
 from nested_structs.files import STANDARD_STREAM
 from nested_structs.formats import read_documents
-from nested_structs.scoring.stored_arcs import coarse_document
+from nested_structs.scoring.compounds import coarse_document
 from nested_structs.structures.document import Document
 
 

@@ -5,12 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+from nested_structs.corpora.planning.config import shipped_configs
 from nested_structs.errors import InputError, Location
-from nested_structs.experiments.runs import Runs, read_jsonnet
-from nested_structs.experiments.search import Search
-from nested_structs.experiments.tables import Table, latex, markdown, run_table
 from nested_structs.files import atomic_write, find_files
-from nested_structs.planning.config import shipped_configs
+from nested_structs.training.experiments.runs import Runs, read_jsonnet
+from nested_structs.training.experiments.search import Search
+from nested_structs.training.experiments.tables import Table, latex, markdown, run_table
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:

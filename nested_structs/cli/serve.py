@@ -8,10 +8,10 @@ import re
 from importlib.util import find_spec
 from typing import Any
 
-from nested_structs.api import load
 from nested_structs.errors import InputError
 from nested_structs.files import read_text
 from nested_structs.pipeline import Pipeline
+from nested_structs.pipeline.loading import load
 
 logger = logging.getLogger(__name__)
 

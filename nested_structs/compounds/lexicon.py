@@ -9,7 +9,7 @@ from allennlp.data import IndexedTokenList, Token, TokenIndexer, Vocabulary
 from allennlp.modules import Embedding, TokenEmbedder
 from torch import Tensor
 
-from nested_structs.text.sanskrit.spelling import plain_member
+from nested_structs.text.sanskrit.sounds import plain_member
 from nested_structs.text.sanskrit.stems import likeliest_stem, possible_stems
 
 _SUFFIX = re.compile("(?<=..)(tva|tA|ka|taH|[vm]at?|maya)$")

@@ -6,19 +6,36 @@ from typing import Any, NamedTuple, Optional
 
 import torch
 from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.training.metrics import Metric
 from torch import Tensor
 
 from nested_structs.compat.host_copies import on_host, to_device
 from nested_structs.compounds.chart import Place
 from nested_structs.compounds.links import LinkGrammar, link_names
 from nested_structs.compounds.losses import GoldArcs
-from nested_structs.compounds.metric import CompoundScores
 from nested_structs.errors import InputError
+from nested_structs.nn.counts import PooledCounts
 from nested_structs.nn.model import Scores, StructuredModel
+from nested_structs.scoring.compounds import compound_scores, count_document
 from nested_structs.structures import Compound, Document
 from nested_structs.structures.brackets import write_brackets
 
 logger = logging.getLogger(__name__)
+
+
+@Metric.register("nested_compound_scores")
+class CompoundScores(PooledCounts):
+    """`uss`, `lss` and `em` on spans; `arc_uss`, `arc_lss` and `arc_em` on the paper's arcs.
+
+    Registered as `nested_compound_scores`.
+    """
+
+    def __call__(self, predicted: Document, gold: Document) -> None:
+        """Counts one sentence."""
+        self.counts.update(count_document(gold, predicted))
+
+    def get_metric(self, reset: bool = False) -> dict[str, float]:
+        return compound_scores(self.pooled(reset))
 
 
 class CompoundBatch(NamedTuple):

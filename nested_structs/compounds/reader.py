@@ -15,8 +15,8 @@ from allennlp.data.fields import TextField
 
 from nested_structs.compounds.fields import ArcsField, DocumentField
 from nested_structs.errors import InputError
-from nested_structs.nn.labelled import read_labelled
-from nested_structs.nn.word_indexer import both_ends
+from nested_structs.formats.labelled import read_labelled
+from nested_structs.nn.indexers import both_ends
 from nested_structs.structures import Compound, Document
 from nested_structs.structures.arcs import to_arcs
 from nested_structs.structures.brackets import gaps, parse_brackets, parse_hyphenated
@@ -28,7 +28,7 @@ from nested_structs.structures.compounds import (
 )
 from nested_structs.text.sanskrit import scripts
 from nested_structs.text.sanskrit.detection import ScriptFinder
-from nested_structs.text.sanskrit.spelling import plain_member, plain_word
+from nested_structs.text.sanskrit.sounds import plain_member, plain_word
 
 MAX_COMPONENTS = 64
 GLOBAL_TOKEN = "GLOBAL"

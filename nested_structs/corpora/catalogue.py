@@ -4,7 +4,7 @@ import shlex
 from os import PathLike
 from pathlib import PurePath
 
-from nested_structs.corpora import ace, biomed, dcs, genia, kbp, litbank, necti
+from nested_structs.corpora.recipes import ace, biomed, dcs, genia, kbp, litbank, necti
 
 CORPORA = {
     "genia": genia.CORPUS,

@@ -12,8 +12,8 @@ from allennlp.modules import TokenEmbedder
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from nested_structs.nn.labelled import read_labelled
-from nested_structs.nn.word_indexer import WordIndexer
+from nested_structs.formats.labelled import read_labelled
+from nested_structs.nn.indexers import WordIndexer
 
 MAX_LISTS = 8
 MAX_WORDS = 8

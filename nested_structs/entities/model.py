@@ -12,8 +12,7 @@ from nested_structs.compat.host_copies import on_host
 from nested_structs.entities.agreement import Agreement, Scored
 from nested_structs.entities.calibration import Calibration, calibration_error
 from nested_structs.entities.gold import Gold, type_sets, types_by_span
-from nested_structs.entities.metric import EntityF1
-from nested_structs.entities.waiting import WaitingSentences
+from nested_structs.entities.metric import EntityF1, WaitingSentences
 from nested_structs.nn.model import Scores, StructuredModel
 from nested_structs.structures import Span
 

@@ -16,13 +16,12 @@ from more_itertools import split_when
 from nested_structs.entities.gold import EntitiesField, Gold, lay_over
 from nested_structs.entities.tokenizer import PunctuationTokenizer
 from nested_structs.errors import InputError
-from nested_structs.nn.labelled import read_labelled
-from nested_structs.nn.word_indexer import both_ends
+from nested_structs.formats.labelled import read_labelled
+from nested_structs.nn.indexers import both_ends
 from nested_structs.structures import Document, Span
 from nested_structs.structures.mentions import without_mentions
 from nested_structs.structures.sections import sections_of
-from nested_structs.text.capitals import usual_case
-from nested_structs.text.english import PlainText, plain_word
+from nested_structs.text.english import PlainText, plain_word, usual_case
 from nested_structs.text.pos import load_tagger
 from nested_structs.text.sentences import shortened, split_sentences
 from nested_structs.text.tokens import Offsets, align, joined_offsets, tokenize

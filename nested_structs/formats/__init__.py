@@ -8,27 +8,24 @@ has one module a format. To add a format, write a module that ends with
 and add its name to the first import below. `registry.Format` says what each part does,
 `source.Source` what a reader is given, and `target.Target` what a writer is given. `mentions` turns
 token or character offsets into checked spans, with notices. A format that lives in another package
-is registered in the same way: see docs/formats.md.
+is registered in the same way: see docs/reference/formats.md.
 """
 
 # ruff: noqa: F401
+from nested_structs.formats import jsonl
+from nested_structs.formats.annotation import brat, doccano, label_studio, prodigy
 from nested_structs.formats.articles import bioc_json, bioc_xml, jats, medline, pubmed, pubtator
-from nested_structs.formats.common import jsonl
 from nested_structs.formats.compounds import brackets, conllu, necti_csv, six_column
 from nested_structs.formats.entities import (
     ace,
-    brat,
     conll,
     docbin,
-    doccano,
     dygie,
     genia,
     kbp,
-    label_studio,
     luroth,
     mrc,
     oneie,
-    prodigy,
     spacy_json,
     spert,
     w2ner,

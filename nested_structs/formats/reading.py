@@ -12,12 +12,12 @@ from typing import Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import STANDARD_STREAM, PathName, find_files, open_text, read_text
-from nested_structs.formats.common.plain import TEXT
-from nested_structs.formats.helpers.json_stream import looks_like_json
-from nested_structs.formats.helpers.not_prose import doubt_about_prose, foreign_markup
+from nested_structs.formats.json_stream import looks_like_json
+from nested_structs.formats.not_prose import doubt_about_prose, foreign_markup
+from nested_structs.formats.plain import TEXT
 from nested_structs.formats.registry import Format, get_format, known_formats
 from nested_structs.formats.source import Source
-from nested_structs.structures import Document, Notice, Outcome
+from nested_structs.structures import Document, DocumentOrError, Notice
 from nested_structs.structures.mentions import text_document
 
 logger = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ def read_records(
     task: str | None = None,
     text_fields: Sequence[str] | None = None,
     id_field: str | None = None,
-) -> Iterator[Outcome]:
+) -> Iterator[DocumentOrError]:
     """As `read_documents`, but a bad record is yielded as its error, and reading goes on.
 
     With `plain_text`, a file in no corpus format is text: a record a line, blank lines too; or, in
@@ -85,7 +85,7 @@ class _Reader:
     plain_text: bool
     options: dict[str, Any]
 
-    def read_files(self, name: str, paths: list[Path]) -> Iterator[Outcome]:
+    def read_files(self, name: str, paths: list[Path]) -> Iterator[DocumentOrError]:
         files = list(dict.fromkeys(_annotations_of(path, self.chosen) for path in paths))
         skipped = []
         for path in files:
@@ -109,7 +109,7 @@ class _Reader:
 
     def read_file(
         self, path: Path | None, label: str | None = None, folder: str = ""
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[DocumentOrError]:
         """Read one file. It has a `label` if it is one of several."""
         with open_text(path or STANDARD_STREAM) as file:
             source = Source(file, path, label is not None, folder=folder, **self.options)
@@ -197,7 +197,7 @@ def _unknown_format(name: str, subject: str) -> InputError:
     )
 
 
-def _with_summary(records: Iterable[Outcome]) -> Iterator[Outcome]:
+def _with_summary(records: Iterable[DocumentOrError]) -> Iterator[DocumentOrError]:
     counts: Counter[str] = Counter()
     examples: dict[str, Notice] = {}
     for record in records:

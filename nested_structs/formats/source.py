@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import CHUNK, InputFile, Line, check_text, decode_head
-from nested_structs.formats.helpers import json_stream
+from nested_structs.formats import json_stream
 from nested_structs.structures import Document
 
 HEAD_RECORDS = 500

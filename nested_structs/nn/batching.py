@@ -8,8 +8,8 @@ from allennlp.data import Field, Instance, TextFieldTensors, TokenIndexer, Vocab
 from allennlp.data.fields import TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer
 
-from nested_structs.nn.sampler import padded_length
-from nested_structs.nn.word_indexer import WordIndexer
+from nested_structs.nn.indexers import WordIndexer
+from nested_structs.training.samplers import padded_length
 
 
 def batches(

@@ -10,7 +10,7 @@ from allennlp.modules import TokenEmbedder
 from allennlp.modules.token_embedders import Embedding
 from torch import Tensor, nn
 
-from nested_structs.nn.word_indexer import WordIndexer, both_ends
+from nested_structs.nn.indexers import WordIndexer, both_ends
 
 
 @TokenIndexer.register("character_ngrams")

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 
 from nested_structs.files import call_at_pauses
-from nested_structs.pipeline.chain import share_of_chunk
-from nested_structs.structures import Outcome
+from nested_structs.pipeline.steps import share_of_chunk
+from nested_structs.structures import DocumentOrError
 
 # A pause after a whole chunk must be this long, and one after less is shorter in proportion. So a
 # question is answered at once, and the hiccups of a fast pipe do not cut its chunks.
@@ -14,8 +14,8 @@ _LONGEST_PAUSE_SECONDS = 0.25
 
 
 def with_pauses(
-    outcomes: Iterable[Outcome], chunks_ahead: int
-) -> Generator[Outcome | None, None, None]:
+    outcomes: Iterable[DocumentOrError], chunks_ahead: int
+) -> Generator[DocumentOrError | None, None, None]:
     """The outcomes, with `None` wherever all that has been written so far has been given."""
     backlog = _Backlog(chunks_ahead)
     threading.Thread(target=backlog.fill, args=(outcomes,), daemon=True).start()
@@ -33,12 +33,12 @@ class _Backlog:
     def __init__(self, most: float) -> None:
         self._most = most
         self._changed = threading.Condition()
-        self._held: deque[tuple[Outcome, float]] = deque()
+        self._held: deque[tuple[DocumentOrError, float]] = deque()
         self._size = 0.0
         self._is_paused = self._has_ended = False
         self._error: BaseException | None = None
 
-    def fill(self, outcomes: Iterable[Outcome]) -> None:
+    def fill(self, outcomes: Iterable[DocumentOrError]) -> None:
         call_at_pauses(self._pause)
         try:
             for outcome in outcomes:
@@ -49,7 +49,7 @@ class _Backlog:
             self._error = error
         self.close()
 
-    def take(self) -> Iterator[Outcome | None]:
+    def take(self) -> Iterator[DocumentOrError | None]:
         unanswered = 0.0
         while taken := self._next(unanswered):
             outcome, share = taken
@@ -63,7 +63,7 @@ class _Backlog:
             self._has_ended = True
             self._changed.notify_all()
 
-    def _next(self, unanswered: float) -> tuple[Outcome | None, float] | None:
+    def _next(self, unanswered: float) -> tuple[DocumentOrError | None, float] | None:
         def has_news() -> bool:
             return bool(self._held) or self._has_ended
 
@@ -77,7 +77,7 @@ class _Backlog:
             self._changed.notify_all()
             return self._held.popleft()
 
-    def _put(self, outcome: Outcome) -> None:
+    def _put(self, outcome: DocumentOrError) -> None:
         with self._changed:
             self._changed.wait_for(lambda: self._size < self._most or self._has_ended)
             self._stop_if_closed()

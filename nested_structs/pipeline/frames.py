@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers.columns import SAMPLE_ROWS, choose_columns, identifier
-from nested_structs.formats.helpers.mention_table import MentionRow, mention_rows
-from nested_structs.formats.helpers.table_libraries import table_library
+from nested_structs.formats.tables.columns import SAMPLE_ROWS, choose_columns, identifier
+from nested_structs.formats.tables.libraries import table_library
+from nested_structs.formats.tables.mention_table import MentionRow, mention_rows
 from nested_structs.pipeline.result import Result
-from nested_structs.structures import Document, Outcome
+from nested_structs.structures import Document, DocumentOrError
 
 _BATCH_ROWS = 1_000
 _NUMBERS = {"start_char": "Int64", "end_char": "Int64", "score": "float64", "depth": "int64"}
@@ -23,7 +23,7 @@ def is_frame(value: Any) -> bool:
 
 def read_frame(
     frame: Any, text_field: str | Sequence[str] | None, id_field: str | None
-) -> Iterator[Outcome]:
+) -> Iterator[DocumentOrError]:
     """A document a row. Where no column gives the `doc_id`, the index does."""
     if frame.ndim == 1:
         frame, text_field = frame.to_frame("text"), "text"
@@ -36,7 +36,7 @@ def read_frame(
     id_name = None if id_field is None else str(id_field)
     columns = choose_columns(sample, list(map(str, names)), id_name, Location("DataFrame"))
 
-    def document(label: Any, row: dict[str, Any]) -> Outcome:
+    def document(label: Any, row: dict[str, Any]) -> DocumentOrError:
         try:
             read = columns.document(row, Location(f"row {label}"))
         except InputError as error:

@@ -5,7 +5,7 @@ import json
 from typing import Any, NamedTuple
 
 from nested_structs.errors import InputError
-from nested_structs.pipeline.chain import Chunk
+from nested_structs.pipeline.steps import Chunk
 from nested_structs.structures.records import to_record
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode

@@ -13,10 +13,10 @@ from tqdm import tqdm
 
 from nested_structs.errors import InputError
 from nested_structs.files import atomic_write
-from nested_structs.pipeline.chain import cut
 from nested_structs.pipeline.lines import Lines, to_lines
 from nested_structs.pipeline.pipeline import Pipeline
-from nested_structs.structures import Outcome
+from nested_structs.pipeline.steps import make_chunks
+from nested_structs.structures import DocumentOrError
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def _print(lines: Lines) -> None:
 
 
 def write_results(
-    pipeline: Pipeline, outcomes: Iterable[Outcome | None], output: Output, keep_going: bool
+    pipeline: Pipeline, outcomes: Iterable[DocumentOrError | None], output: Output, keep_going: bool
 ) -> None:
     """Writes the result of each record, after those that the output has. `None` is a pause."""
     compress = (output.path or "").endswith(".gz")
@@ -63,7 +63,7 @@ def write_results(
     # The bar would be drawn through results that go to the same terminal.
     is_hidden = output.is_terminal or None
     with tqdm(initial=output.records, unit=" records", leave=False, disable=is_hidden) as bar:
-        chunks = cut(pipeline.steps, islice(outcomes, output.records, None))
+        chunks = make_chunks(pipeline.steps, islice(outcomes, output.records, None))
         for lines in pipeline.map_chunks(finish, chunks):
             output.write(lines)
             if error := lines.stopped_by:

@@ -9,8 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any
 
-from nested_structs.pipeline.chain import Chunk, Step
 from nested_structs.pipeline.pipeline import Pipeline, T
+from nested_structs.pipeline.steps import Chunk, Step
 from nested_structs.pipeline.worker import Start, Worker
 
 _CHUNKS_AHEAD = 3  # For each worker, so that one slow chunk holds up no other.

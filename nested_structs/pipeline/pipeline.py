@@ -6,10 +6,10 @@ from itertools import tee
 from typing import Any, TypeVar, overload
 
 from nested_structs.errors import InputError, Location
-from nested_structs.pipeline.chain import Chunk, Step, cut, run_chunk
 from nested_structs.pipeline.frames import is_frame, read_frame
 from nested_structs.pipeline.result import Result
-from nested_structs.structures import Outcome
+from nested_structs.pipeline.steps import Chunk, Step, make_chunks, run_chunk
+from nested_structs.structures import DocumentOrError
 from nested_structs.structures.records import from_record
 
 Input = str | Mapping[str, Any]
@@ -65,9 +65,9 @@ class Pipeline:
         results = self._results(self._read_each(text for text, _ in ahead), keep_going)
         return zip(results, (context for _, context in pairs), strict=True)
 
-    def stream(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    def stream(self, outcomes: Iterable[DocumentOrError]) -> Iterator[DocumentOrError]:
         """Runs documents through every step. Errors pass through, and new ones join them."""
-        for chunk in self.map_chunks(deque, cut(self.steps, outcomes)):
+        for chunk in self.map_chunks(deque, make_chunks(self.steps, outcomes)):
             while chunk:  # What is freed at once, the garbage collector need not search again.
                 yield chunk.popleft()
 
@@ -79,7 +79,7 @@ class Pipeline:
         """Ends the worker processes, if there are any."""
 
     def _results(
-        self, documents: Iterable[Outcome], keep_going: bool
+        self, documents: Iterable[DocumentOrError], keep_going: bool
     ) -> Iterator[Result | InputError]:
         for outcome in self.stream(documents):
             if not isinstance(outcome, InputError):
@@ -89,10 +89,10 @@ class Pipeline:
             else:
                 raise outcome
 
-    def _read_each(self, inputs: Iterable[Input]) -> Iterator[Outcome]:
+    def _read_each(self, inputs: Iterable[Input]) -> Iterator[DocumentOrError]:
         return (self._read(each, number) for number, each in enumerate(inputs, 1))
 
-    def _read(self, given: Input, number: int) -> Outcome:
+    def _read(self, given: Input, number: int) -> DocumentOrError:
         location = Location(f"input {number}")
         if isinstance(given, tuple):
             return InputError("for (text, context) pairs, pass as_tuples=True", location)

@@ -12,7 +12,7 @@ from nested_structs.pipeline.journal import Job
 from nested_structs.pipeline.output import plain_output, write_results
 from nested_structs.pipeline.pipeline import Pipeline
 from nested_structs.pipeline.resuming import NEXT_TIME, is_finished, resumable_output
-from nested_structs.structures import Outcome
+from nested_structs.structures import DocumentOrError
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Run:
             raise InputError("--resume needs an --output-file, and one that is no pipe or device")
 
     def write(
-        self, pipeline: Pipeline, outcomes: Iterable[Outcome], describe: Callable[[], Job]
+        self, pipeline: Pipeline, outcomes: Iterable[DocumentOrError], describe: Callable[[], Job]
     ) -> None:
         """Writes the results of the source's outcomes. `describe` is called only for a file."""
         if self._reads_pipe and not self._file:
@@ -60,12 +60,14 @@ class Run:
         """The output, unless someone may be reading it as it is written."""
         return None if self.path is None or is_stream(self.path) else self.path
 
-    def _write_plainly(self, pipeline: Pipeline, outcomes: Iterable[Outcome | None]) -> None:
+    def _write_plainly(
+        self, pipeline: Pipeline, outcomes: Iterable[DocumentOrError | None]
+    ) -> None:
         with plain_output(self.path) as output:
             write_results(pipeline, outcomes, output, self.keep_going)
 
     def _write_resumably(
-        self, pipeline: Pipeline, outcomes: Iterable[Outcome], path: str, job: Job
+        self, pipeline: Pipeline, outcomes: Iterable[DocumentOrError], path: str, job: Job
     ) -> None:
         if self.resume and is_finished(path, job):
             logger.info("%s is finished already.", path)

@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from nested_structs.errors import InputError
-from nested_structs.pipeline.chain import Step, run_chunk
+from nested_structs.pipeline.steps import Step, run_chunk
 
 Start = Callable[[], Sequence[Step]]
 """Gives a new worker its steps."""

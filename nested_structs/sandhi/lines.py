@@ -1,9 +1,12 @@
-"""What the segmenter reads and answers. All is SLP1."""
+"""What the segmenter reads and answers, and a line as an AllenNLP field. All is SLP1."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
+
+from allennlp.data import Field
 
 from nested_structs.errors import InputError
 from nested_structs.text.sanskrit.junctions import END_RULES, PrintedWord
@@ -74,3 +77,34 @@ def encode(text: str, segmented: str) -> bytes | None:
         numbers.extend((piece.end - last, piece.start_rule, piece.end_rule, is_member))
         last = piece.end
     return None if word_ends else bytes(numbers)
+
+
+MEMBER_SPELLINGS = "member_labels"
+"""The namespace of entries such as `rAja rAjan`: a member as printed, and as NeCTIS spells it."""
+
+
+class LineField(Field[Line]):
+    __slots__ = ("line", "spellings")
+
+    def __init__(self, line: Line, spellings: Sequence[str] = ()) -> None:
+        self.line = line
+        self.spellings = spellings
+
+    def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
+        for spelling in self.spellings:
+            counter[MEMBER_SPELLINGS][spelling] += 1
+
+    def get_padding_lengths(self) -> dict[str, int]:
+        return {}
+
+    def as_tensor(self, padding_lengths: dict[str, int]) -> Line:
+        return self.line
+
+    def batch_tensors(self, tensor_list: list[Line]) -> list[Line]:
+        return tensor_list
+
+    def human_readable_repr(self) -> str:
+        return self.line.text
+
+    def __len__(self) -> int:
+        return len(self.line.text)

@@ -1,17 +1,47 @@
-"""What the segmenter and its ensembles share: the batch, decoding and the metric."""
+"""What segmenters share: the batch, decoding and the metric; and several segmenters as one."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Optional
 
 import numpy as np
+from allennlp.common import Lazy
 from allennlp.data import Vocabulary
+from allennlp.models import Model
+from allennlp.training.metrics import Metric
 from torch import Tensor
 
+from nested_structs.nn.counts import PooledCounts
+from nested_structs.nn.ensemble import Ensemble
 from nested_structs.nn.model import StructuredModel
 from nested_structs.sandhi.lattice import Gold, Lattice
-from nested_structs.sandhi.lines import Line, Reading
-from nested_structs.sandhi.metric import SegmentScores
+from nested_structs.sandhi.lines import Line, Reading, segments_of
 from nested_structs.sandhi.paths import Floats, Graph
 from nested_structs.sandhi.ranker import Candidates
+from nested_structs.scoring.segments import count_segments, plain_segments, segment_scores
+
+
+@Metric.register("nested_sandhi_scores")
+class SegmentScores(PooledCounts):
+    """Registered as `nested_sandhi_scores`. Spellings of one pausal form are alike.
+
+    `lines` is the share of lines whose sequence of segments is wholly right, and `lines_strict`
+    the share that also has every hyphen right. `precision`, `recall` and `f1` are over segments,
+    in whatever order they stand in their line.
+    """
+
+    def __call__(self, words: Sequence[Reading], line: Line) -> None:
+        """Counts one line."""
+        found = [(segment.form, segment.is_member) for word in words for segment in word.segments]
+        last = -1
+        for word, gap in zip(words, [c for c in line.text if c in " -"], strict=False):
+            last += len(word.segments)
+            found[last] = found[last][0], gap == "-"
+        sides = segments_of(line.segmented or ""), found
+        gold, predicted = (plain_segments(each, stems=line.cut == "nectis") for each in sides)
+        self.counts.update(count_segments(gold, predicted))
+
+    def get_metric(self, reset: bool = False) -> dict[str, float]:
+        return segment_scores(self.pooled(reset))
 
 
 class SandhiBatch(NamedTuple):
@@ -86,3 +116,17 @@ class SandhiModel(StructuredModel[SandhiBatch, Scores]):
 
 def as_array(scores: Tensor) -> Floats:
     return scores.detach().cpu().double().numpy()
+
+
+@Model.register("sandhi_ensemble")
+class SandhiEnsemble(SandhiModel, Ensemble):
+    """Averages both passes, with the first member's beam. Registered as `sandhi_ensemble`."""
+
+    def __init__(self, vocab: Vocabulary, members: list[Lazy[Model]], **kwargs: Any) -> None:
+        super().__init__(vocab, **kwargs)
+        self.build_members(members)
+
+    def forward(self, *fields: Any, **named_fields: Any) -> dict[str, Any]:
+        batch = self.read_batch(*fields, **named_fields)
+        scores = self.members[0].score_together(self.members, batch.lattice)
+        return self.report(self.decode_scores(scores, batch), scores, batch)

@@ -11,8 +11,7 @@ from allennlp.predictors import Predictor
 
 from nested_structs.errors import InputError
 from nested_structs.nn.predictor import DocumentPredictor, checked_k_best
-from nested_structs.sandhi.fields import MEMBER_SPELLINGS
-from nested_structs.sandhi.lines import Line, Reading, checked_cut
+from nested_structs.sandhi.lines import MEMBER_SPELLINGS, Line, Reading, checked_cut
 from nested_structs.sandhi.reader import SandhiReader
 from nested_structs.sandhi.typed import TypedWord, lines_of, typed_words
 from nested_structs.structures import Document

@@ -6,9 +6,8 @@ from typing import Any, Optional, Union
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
 
-from nested_structs.sandhi.fields import LineField
 from nested_structs.sandhi.labelled import read_hyphenated, read_printed
-from nested_structs.sandhi.lines import Line, checked_cut, encode
+from nested_structs.sandhi.lines import Line, LineField, checked_cut, encode
 from nested_structs.sandhi.training_text import TrainingText
 from nested_structs.text.sanskrit.scripts import script_name
 

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import isqrt
 from random import Random
 
-from nested_structs.sandhi.fields import LineField
-from nested_structs.sandhi.lines import Line, encode, segments_of
+from nested_structs.sandhi.lines import Line, LineField, encode, segments_of
 from nested_structs.text.sanskrit.joining import join, printed_members
 from nested_structs.text.sanskrit.sounds import CONSONANTS, pausal
 

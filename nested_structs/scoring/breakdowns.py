@@ -6,8 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from nested_structs.scoring.alignment import Pair
 from nested_structs.scoring.fractions import precision_recall_f1, share
-from nested_structs.scoring.matching import ERROR_KINDS, Match
-from nested_structs.scoring.mentions import Mention, Standing, standings
+from nested_structs.scoring.mentions import ERROR_KINDS, Match, Mention, Standing, standings
 
 Report = dict[str, Any]
 Group = TypeVar("Group", str, int)
@@ -18,7 +17,7 @@ NESTINGS = ("flat", "outer", "inner")
 DIRECTIONS = ("forward", "backward")
 
 
-class Outcome(NamedTuple):
+class DocumentOrError(NamedTuple):
     """A mention that is in the gold, in the predictions, or in both."""
 
     mention: Mention
@@ -34,13 +33,16 @@ class Outcome(NamedTuple):
         return len({self.pair.gold_token[token] for token in self.mention.tokens})
 
 
-def outcomes(pair: Pair, gold: list[Mention], predicted: list[Mention]) -> list[Outcome]:
+def outcomes(pair: Pair, gold: list[Mention], predicted: list[Mention]) -> list[DocumentOrError]:
     in_gold, in_predicted = standings(gold), standings(predicted)
     either = (in_predicted | in_gold).items()
-    return [Outcome(m, m in in_gold, m in in_predicted, standing, pair) for m, standing in either]
+    return [
+        DocumentOrError(m, m in in_gold, m in in_predicted, standing, pair)
+        for m, standing in either
+    ]
 
 
-def count(found: Sequence[Outcome]) -> Counter[str]:
+def count(found: Sequence[DocumentOrError]) -> Counter[str]:
     return Counter(
         right=sum(each.in_gold and each.predicted for each in found),
         gold=sum(each.in_gold for each in found),
@@ -59,13 +61,15 @@ def scores(counts: Mapping[str, int]) -> dict[str, float]:
     return precision_recall_f1(counts["right"], counts["gold"], counts["predicted"])
 
 
-def row(found: Sequence[Outcome]) -> Report:
+def row(found: Sequence[DocumentOrError]) -> Report:
     counts = count(found)
     return {**scores(counts), **counts}
 
 
 def grouped(
-    found: Iterable[Outcome], key: Callable[[Outcome], Group], order: Sequence[Group] = ()
+    found: Iterable[DocumentOrError],
+    key: Callable[[DocumentOrError], Group],
+    order: Sequence[Group] = (),
 ) -> Report:
     """A row for each group in `order`, or else for each that occurs."""
     groups = defaultdict(list)
@@ -74,8 +78,8 @@ def grouped(
     return {str(name): row(groups[name]) for name in order or sorted(groups)}
 
 
-def breakdowns(found: Sequence[Outcome]) -> Report:
-    def length_group(outcome: Outcome) -> str:
+def breakdowns(found: Sequence[DocumentOrError]) -> Report:
+    def length_group(outcome: DocumentOrError) -> str:
         length = outcome.length
         return [name for name, least in LENGTHS.items() if least <= length][-1]
 
@@ -107,7 +111,7 @@ def confusion(matches: Sequence[Match]) -> list[Report]:
     ]
 
 
-def directions(found: Sequence[Outcome]) -> Report | None:
+def directions(found: Sequence[DocumentOrError]) -> Report | None:
     """What each direction found, where the predictions say."""
     predictions = [each for each in found if each.predicted]
     if not any(name in each.mention.directions for each in predictions for name in DIRECTIONS):

@@ -6,9 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from nested_structs.errors import InputError
 from nested_structs.scoring.alignment import Pair, components
 from nested_structs.scoring.breakdowns import Group, Report
-from nested_structs.scoring.compounds import compound_scores, count_arcs, count_spans, is_scored
+from nested_structs.scoring.compounds import (
+    compound_scores,
+    count_arcs,
+    count_spans,
+    is_scored,
+    paper_arcs,
+)
 from nested_structs.scoring.fractions import share
-from nested_structs.scoring.stored_arcs import paper_arcs
 from nested_structs.structures.arcs import COMPOUND_ROOT, NO_RELATION, Arc
 from nested_structs.structures.document import Compound, Document, Span
 

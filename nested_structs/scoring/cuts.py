@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from nested_structs.text.sanskrit.spelling import plain_member
+from nested_structs.text.sanskrit.sounds import plain_member
 
 _ENDING = 2
 """How many of a member's last letters may differ: its place in the text is still the same."""

@@ -4,8 +4,7 @@ import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from nested_structs.scoring.matching import snapped
-from nested_structs.scoring.mentions import Mention, standings
+from nested_structs.scoring.mentions import Mention, snapped, standings
 
 logger = logging.getLogger(__name__)
 

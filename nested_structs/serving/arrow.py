@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers.columns import Columns, find_column
-from nested_structs.formats.helpers.mention_table import mention_rows
-from nested_structs.formats.helpers.table_libraries import table_library
+from nested_structs.formats.tables.columns import Columns, find_column
+from nested_structs.formats.tables.libraries import table_library
+from nested_structs.formats.tables.mention_table import mention_rows
 from nested_structs.formats.tables.parquet import mention_schema
 from nested_structs.pipeline import Pipeline
-from nested_structs.structures import Outcome
+from nested_structs.structures import DocumentOrError
 from nested_structs.structures.records import to_record
 
 ERROR = "error"
@@ -69,7 +69,9 @@ def _holds_strings(kind: Any) -> bool:
     return kind in ("string", "large_string", "string_view", "null")
 
 
-def _read(rows: list[dict], errors: Sequence[str | None], columns: Columns) -> Iterator[Outcome]:
+def _read(
+    rows: list[dict], errors: Sequence[str | None], columns: Columns
+) -> Iterator[DocumentOrError]:
     for row, earlier in zip(rows, errors, strict=True):
         try:
             yield InputError(earlier) if earlier else columns.document(row, _TABLE)
@@ -86,7 +88,7 @@ def _schema(with_json: bool) -> Any:
     return arrow.schema([("mentions", mentions), *((name, "string") for name in strings)])
 
 
-def _cells(outcome: Outcome, with_json: bool) -> dict[str, Any]:
+def _cells(outcome: DocumentOrError, with_json: bool) -> dict[str, Any]:
     if isinstance(outcome, InputError):
         return {ERROR: outcome.message}
     return {

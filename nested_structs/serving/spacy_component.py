@@ -7,7 +7,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 
-from nested_structs.api import load
+from nested_structs.pipeline.loading import load
 
 
 @Language.factory("nested_structs", default_config={"model": "builtin:genia", "spans_key": "sc"})

@@ -4,9 +4,9 @@ from nested_structs.structures.document import (
     Compound,
     Discontinuous,
     Document,
+    DocumentOrError,
     Notice,
-    Outcome,
     Span,
 )
 
-__all__ = ["Compound", "Discontinuous", "Document", "Notice", "Outcome", "Span"]
+__all__ = ["Compound", "Discontinuous", "Document", "DocumentOrError", "Notice", "Span"]

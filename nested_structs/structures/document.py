@@ -1,15 +1,18 @@
 """The one document type. Offsets start at 0 and ends are exclusive."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.text.tokens import tokenize
 
+Pieces = tuple[tuple[int, int], ...]
+
 
 @dataclass(frozen=True, order=True)
 class Span:
-    """Tokens `[start, end)` with a type. Spans compare and hash by those three alone."""
+    """Tokens `[start, end)` with a type. Spans compare and hash by place and type alone."""
 
     start: int
     end: int
@@ -19,18 +22,41 @@ class Span:
     """The user's keys of the span's JSON object, which are passed through."""
     details: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """Our further keys: what else a model says of the span."""
+    identifier: str | None = field(default=None, compare=False, repr=False)
+    """The concept that the mention names, such as `MESH:D003924`."""
+    concept: str | None = field(default=None, compare=False, repr=False)
+    """That concept's preferred name."""
+    source: str | None = field(default=None, compare=False, repr=False)
+    """The model or file that gave the mention."""
+
+    @property
+    def pieces(self) -> Pieces:
+        """The `[start, end)` ranges of its tokens: one, unless the mention is discontinuous."""
+        return ((self.start, self.end),)
+
+    def with_pieces(self, pieces: Pieces) -> "Span":
+        """Returns the same mention at other tokens, with all that it carries."""
+        rest = self.score, self.extra, self.details, self.identifier, self.concept, self.source
+        if len(pieces) == 1:
+            return Span(*pieces[0], self.type, *rest)
+        return Discontinuous(pieces, self.type, *rest)
 
     def shifted(self, by: int) -> "Span":
-        """The same span, `by` tokens further on."""
-        return Span(self.start + by, self.end + by, self.type, self.score, self.extra, self.details)
+        """Returns the same span, `by` tokens further on."""
+        return self.with_pieces(tuple((start + by, end + by) for start, end in self.pieces))
 
 
-@dataclass(frozen=True)
-class Discontinuous:
-    """A mention in several `[start, end)` pieces: no model finds it, but recall counts it."""
+@dataclass(frozen=True, order=True, init=False)
+class Discontinuous(Span):
+    """A span with gaps, made from its `pieces`. `start` and `end` are its outer edges."""
 
-    pieces: tuple[tuple[int, int], ...]
-    type: str
+    start: int = field(init=False, repr=False)
+    end: int = field(init=False, repr=False)
+    pieces: Pieces = ()
+
+    def __init__(self, pieces: Pieces, type: str, *rest: Any, **named: Any) -> None:
+        super().__init__(pieces[0][0], pieces[-1][1], type, *rest, **named)
+        object.__setattr__(self, "pieces", pieces)
 
 
 @dataclass(frozen=True)
@@ -71,7 +97,8 @@ class Document:
     offsets: list[tuple[int, int]] | None = None
     """The characters of `text` that each token covers. Only a segmented text may lack them."""
     entities: list[Span] | None = None
-    discontinuous: list[Discontinuous] = field(default_factory=list)
+    discontinuous: list[Span] = field(default_factory=list)
+    """The mentions that have gaps. `mentions` gives them together with `entities`."""
     compounds: list[Compound] | None = None
     pos: list[str] | None = None
     doc_id: str | None = None
@@ -95,6 +122,16 @@ class Document:
     """The only types of which `entities` has every mention; `None` for all types."""
     mention_cuts: list[int] = field(default_factory=list, compare=False)
     """The characters at which mentions have split the given tokens. No model is shown these."""
+
+    @property
+    def mentions(self) -> list[Span]:
+        """Every mention of an entity: `entities`, and then `discontinuous`."""
+        return [*(self.entities or ()), *self.discontinuous]
+
+    def set_mentions(self, mentions: Sequence[Span]) -> None:
+        """Replaces `entities` and `discontinuous` with `mentions`, of both kinds."""
+        self.entities = [span for span in mentions if len(span.pieces) == 1]
+        self.discontinuous = [span for span in mentions if len(span.pieces) > 1]
 
     def characters(self, start: int, end: int) -> tuple[int, int]:
         """The characters of `text` that tokens `[start, end)` cover."""
@@ -140,5 +177,5 @@ class _CutWhenRead:
 for _name in ("tokens", "offsets"):
     setattr(Document, _name, _CutWhenRead(_name))
 
-Outcome = Document | InputError
+DocumentOrError = Document | InputError
 """A record of a stream: its document, or the error that stands in its place."""

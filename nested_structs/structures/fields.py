@@ -1,7 +1,11 @@
-"""Take checked values out of JSON records. Errors get their place from `Source.parse_json`."""
+"""Takes checked values out of JSON records, and tells our keys from the user's.
+
+A key is ours only where its value is of our kind. Any other is the user's and keeps its name, and
+ours is then written with `PREFIX` before it.
+"""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar, cast
 
 from nested_structs.errors import InputError
@@ -94,3 +98,22 @@ def span_others(mention: dict[str, Any], used: Collection[str] = ()) -> dict[str
     if mention.keys() <= RESERVED_SPAN_KEYS:
         return {}
     return {k: mention[k] for k in mention if k not in RESERVED_SPAN_KEYS and k not in used}
+
+
+PREFIX = "nested_structs_"
+
+
+def take(rest: dict[str, Any], key: str, is_ours: Callable[[Any], Any]) -> Any:
+    """Removes and returns our value for `key`, if the record has one."""
+    for name in (PREFIX + key, key) if rest else ():
+        if name in rest and is_ours(rest[name]):
+            return rest.pop(name)
+    return None
+
+
+def is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and all(type(item) is kind for item in value)
+
+
+def are_pairs(value: Any) -> bool:
+    return isinstance(value, list) and all(is_list_of(p, int) and len(p) == 2 for p in value)

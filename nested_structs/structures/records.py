@@ -1,4 +1,4 @@
-"""A `Document` as a JSON record, and back. docs/formats.md gives the contract."""
+"""A `Document` as a JSON record, and back. docs/reference/formats.md gives the contract."""
 
 from itertools import pairwise
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import fields, label_records
 from nested_structs.structures.document import Document
-from nested_structs.structures.fields import expect, optional
+from nested_structs.structures.fields import PREFIX, are_pairs, expect, is_list_of, optional, take
 from nested_structs.structures.mentions import text_document
-from nested_structs.structures.own_keys import PREFIX, are_pairs, is_list_of, take
 from nested_structs.structures.sanskrit_records import sanskrit_document
 from nested_structs.text.tokens import align
 

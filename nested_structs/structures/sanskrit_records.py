@@ -7,9 +7,8 @@ from nested_structs.errors import InputError, Location
 from nested_structs.structures import label_records
 from nested_structs.structures.brackets import parse_brackets, parse_hyphenated
 from nested_structs.structures.document import Document
-from nested_structs.structures.fields import field
+from nested_structs.structures.fields import are_pairs, field, is_list_of, take
 from nested_structs.structures.mentions import text_document
-from nested_structs.structures.own_keys import are_pairs, is_list_of, take
 from nested_structs.text.tokens import align
 
 _COMPONENT = re.compile(r"[^\s-]+")

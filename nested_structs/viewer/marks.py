@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nested_structs.scoring.matching import match
-from nested_structs.scoring.mentions import Mention
+from nested_structs.scoring.mentions import Mention, match
 from nested_structs.text.sanskrit.labels import LABELS
 
 STATUS_SIGNS = {"right": "✓", "missed": "−", "spurious": "+", "mislabelled": "≠"}

@@ -11,7 +11,7 @@ from nested_structs.cli.main import main
 from nested_structs.formats import known_formats
 
 ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs" / "formats.md").read_text("utf-8")
+MANUAL = (ROOT / "docs/reference/formats.md").read_text("utf-8")
 COMMAND = [sys.executable, "-m", "nested_structs.cli.main"]
 ENTITY = {"start": 0, "end": 1, "type": "X"}
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from nested_structs.cli.main import main
+from nested_structs.corpora.planning import survey
 from nested_structs.formats import read_documents
-from nested_structs.planning import survey
 from nested_structs.training.overrides import read_config
 from tests.processes import DATA, allennlp, evaluate
 

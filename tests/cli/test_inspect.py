@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from nested_structs.cli.main import main
-from nested_structs.inspection.typos import likely_typos
+from nested_structs.corpora.inspection.report import likely_typos
 
 
 def record(words, *spans, **keys):

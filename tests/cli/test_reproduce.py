@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from nested_structs.cli.main import main
-from nested_structs.experiments import runs
-from nested_structs.experiments.runs import Runs
-from nested_structs.experiments.tables import cell
 from nested_structs.formats import read_documents
+from nested_structs.training.experiments import runs
+from nested_structs.training.experiments.runs import Runs
+from nested_structs.training.experiments.tables import cell
 from tests import processes
 from tests.processes import DATA, ROOT
 
@@ -107,7 +107,7 @@ def test_finished_runs_are_skipped_and_broken_ones_recovered(reproduce, calls, t
 
 
 def test_a_table_has_speed_and_scores_by_length(reproduce, lhbn_run, monkeypatch, tmp_path):
-    from nested_structs.plugin import timing
+    from nested_structs.cli.allennlp import timing
 
     def python(module, *arguments):
         if arguments[0] == "train":

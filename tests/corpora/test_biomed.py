@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nested_structs.corpora import biomed, biomed_names
+from nested_structs.corpora.recipes import biomed, biomed_names
 
 TEXT = "HFE disease needs iron."
 MARKS = {"Gene": (0, 3), "Disease": (0, 11), "Chemical": (18, 22)}

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from nested_structs.corpora import dcs
-from nested_structs.corpora.dcs_conllu import Segment
-from nested_structs.corpora.dcs_repairs import repair
+from nested_structs.corpora.recipes import dcs
+from nested_structs.corpora.recipes.dcs_conllu import Segment
+from nested_structs.corpora.recipes.dcs_repairs import repair
 from nested_structs.formats import read_documents
 from nested_structs.text.sanskrit.junctions import printed_words
 

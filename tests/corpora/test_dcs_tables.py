@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from nested_structs.corpora import dcs_lexicon, dcs_nominals
-from nested_structs.corpora.dcs_conllu import Chapter, Segment
+from nested_structs.corpora.recipes import dcs_lexicon, dcs_nominals
+from nested_structs.corpora.recipes.dcs_conllu import Chapter, Segment
 
 
 def chapter(*lines, work="Kathā"):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from nested_structs.cli import prepare as command
-from nested_structs.corpora import ace
+from nested_structs.corpora.recipes import ace
 from nested_structs.formats import read_documents
 from tests.corpora import releases
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nested_structs.corpora import genia, litbank, necti
+from nested_structs.corpora.recipes import genia, litbank, necti
 from nested_structs.formats import read_documents
 from nested_structs.text.tokens import tokenize
 

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import nested_structs
-from nested_structs.entities import waiting
+from nested_structs.entities import metric as waiting
 from nested_structs.entities.agreement import Agreement, Scored
 from nested_structs.entities.calibration import Calibration, calibration_error
 from nested_structs.entities.gold import Gold, InRecord

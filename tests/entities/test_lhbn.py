@@ -8,7 +8,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Batch, DatasetReader, Vocabulary
 from allennlp.models import Model
 
-from nested_structs.entities.baselines.outermost_tagger import outermost_tags
+from nested_structs.baselines.entities.outermost_tagger import outermost_tags
 from nested_structs.entities.gold import lay_over
 from nested_structs.entities.model import EntityModel
 from nested_structs.structures import Document, Span

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from nested_structs.entities.builder import _log_likelihoods
 from nested_structs.entities.gold import EntitiesField, Gold
 from nested_structs.entities.partial import PartialGold
-from nested_structs.entities.sampler import TypeWeightedSampler
 from nested_structs.structures import Span
 from nested_structs.structures.hypergraph import INSIDE, OUTSIDE, to_spans
+from nested_structs.training.samplers import TypeWeightedSampler
 
 TAGS = (OUTSIDE, INSIDE, frozenset("A"), frozenset("B"))
 

@@ -2,7 +2,7 @@ import pytest
 from allennlp.predictors import Predictor
 
 import nested_structs
-from nested_structs.pipeline import chain
+from nested_structs.pipeline import steps as chain
 
 SENTENCES = ["The IL-2 gene is on.", "We grew Jurkat T cells overnight.", "IL-4 mRNA rose."]
 

@@ -5,7 +5,7 @@ import pytest
 from nested_structs.errors import InputError
 from nested_structs.files import open_text
 from nested_structs.formats import Source
-from nested_structs.formats.helpers.xml_stream import location_of, read_elements, root_tag
+from nested_structs.formats.xml_stream import location_of, read_elements, root_tag
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nested_structs.nn.batching import batches
-from nested_structs.nn.character_indexer import CharacterIndexer
 from nested_structs.nn.character_ngrams import CharacterNgramsIndexer
-from nested_structs.nn.sampler import PieceBucketSampler
+from nested_structs.nn.indexers import CharacterIndexer
+from nested_structs.training.samplers import PieceBucketSampler
 
 SENTENCES = st.lists(st.lists(st.text("abC", min_size=1), min_size=1, max_size=6), max_size=8)
 

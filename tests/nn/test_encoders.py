@@ -3,10 +3,10 @@ import torch
 from allennlp.data import Batch, Instance, Token, Vocabulary
 from allennlp.data.fields import TextField
 
-from nested_structs.nn.character_indexer import CharacterIndexer
+from nested_structs.baselines.span_scorers import BiaffineSpanScorer, TriaffineSpanScorer
+from nested_structs.nn.embedders import CharacterCnn, CharacterLstm
 from nested_structs.nn.encoders import FastLstm, lstm_step
-from nested_structs.nn.span_scorers import BiaffineSpanScorer, TriaffineSpanScorer
-from nested_structs.nn.word_embedders import CharacterCnn, CharacterLstm
+from nested_structs.nn.indexers import CharacterIndexer
 
 
 def test_fast_lstm_equals_torchs_bilstm_on_unpadded_sentences():

@@ -6,7 +6,7 @@ import torch
 
 from nested_structs.sandhi.lattice import Lattice
 from nested_structs.sandhi.lines import Line, Reading, Segment, encode
-from nested_structs.sandhi.metric import SegmentScores
+from nested_structs.sandhi.model import SegmentScores
 from nested_structs.sandhi.segmenter import _log_loss
 
 

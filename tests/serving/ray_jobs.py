@@ -67,7 +67,7 @@ def with_a_death(ray):
 
 
 def from_the_docs():
-    page = (Path(__file__).parents[2] / "docs/cluster.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/clusters.md").read_text(encoding="utf-8")
     with (folder / "printed").open("w") as printed, redirect_stdout(printed):
         for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
             if "/shared/" in code:

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from nested_structs.corpora.dcs_conllu import Chapter
-from nested_structs.corpora.dcs_nominals import count_uses
+from nested_structs.corpora.recipes.dcs_conllu import Chapter
+from nested_structs.corpora.recipes.dcs_nominals import count_uses
 from nested_structs.text.sanskrit.declension import Cell, derive, paradigm
 from nested_structs.text.sanskrit.nominals import TABLE
 

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nested_structs.text.capitals import usual_case
-from nested_structs.text.english import PlainText, plain_word
+from nested_structs.text.english import PlainText, plain_word, usual_case
 from nested_structs.text.tokens import tokenize
 
 

@@ -103,6 +103,6 @@ def test_any_words_get_a_paraphrase_where_the_tag_has_a_pattern(members, labels,
 
 
 def test_the_docs_have_the_table_of_tags():
-    page = (Path(__file__).parents[2] / "docs/compound_tags.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/compound_tags.md").read_text("utf-8")
     rows = re.findall(r"^\| `(\w+)` \| (.+?) \| (.+?) \| (?:`(.+)` )?\|$", page, re.MULTILINE)
     assert {tag: (name, gloss, pattern or None) for tag, name, gloss, pattern in rows} == LABELS

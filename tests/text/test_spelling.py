@@ -1,6 +1,6 @@
 import pytest
 
-from nested_structs.text.sanskrit.spelling import plain_member, plain_word
+from nested_structs.text.sanskrit.sounds import plain_member, plain_word
 from nested_structs.text.sanskrit.stems import likeliest_stem
 
 

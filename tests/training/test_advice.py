@@ -24,7 +24,7 @@ def test_a_warm_up_that_outlasts_the_run_is_told_before_the_first_epoch(tmp_path
 def test_a_share_of_warm_up_follows_the_length_of_the_run(epochs, steps):
     import torch
 
-    from nested_structs.training.warmup import LinearWithWarmupShare
+    from nested_structs.training.optimization import LinearWithWarmupShare
 
     optimizer = torch.optim.SGD([torch.zeros(1)], lr=1)
     schedule, rates = LinearWithWarmupShare(optimizer, epochs, 8, warmup_share=0.25), []

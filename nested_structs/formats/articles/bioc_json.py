@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from nested_structs.errors import Location
-from nested_structs.formats.helpers.bioc import COLLECTION, HOLDS, from_bioc, to_bioc
-from nested_structs.formats.helpers.json_records import first_item, has_keys
+from nested_structs.formats.articles.bioc import COLLECTION, HOLDS, from_bioc, to_bioc
+from nested_structs.formats.json_stream import first_item, has_keys
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target

@@ -6,11 +6,11 @@ from html import escape
 from typing import Any
 
 from nested_structs.errors import InputError
-from nested_structs.formats.helpers.bioc import COLLECTION, HOLDS, Node, from_bioc, to_bioc
-from nested_structs.formats.helpers.xml_stream import location_of, read_elements, root_tag
+from nested_structs.formats.articles.bioc import COLLECTION, HOLDS, Node, from_bioc, to_bioc
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target
+from nested_structs.formats.xml_stream import location_of, read_elements, root_tag
 from nested_structs.structures import Document
 
 _LISTS = ("passage", "sentence", "annotation", "location", "relation")

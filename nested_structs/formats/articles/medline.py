@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import Line
-from nested_structs.formats.helpers.articles import article, year_of
+from nested_structs.formats.articles.sections import article, year_of
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document

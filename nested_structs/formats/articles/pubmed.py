@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from nested_structs.errors import Location
-from nested_structs.formats.helpers.articles import article, year_of
-from nested_structs.formats.helpers.xml_stream import location_of, read_elements, root_tag
-from nested_structs.formats.helpers.xml_text import text_at, text_of
+from nested_structs.formats.articles.sections import article, year_of
+from nested_structs.formats.articles.xml_text import text_at, text_of
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
+from nested_structs.formats.xml_stream import location_of, read_elements, root_tag
 from nested_structs.structures import Document
 from nested_structs.structures.sections import Passage, join_passages
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from nested_structs.errors import InputError
 from nested_structs.files import Line
-from nested_structs.formats.helpers.articles import article, set_quoted_mentions
+from nested_structs.formats.articles.sections import article, set_quoted_mentions
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from nested_structs.errors import InputError
-from nested_structs.formats.helpers.json_stream import looks_like_json
+from nested_structs.formats.json_stream import looks_like_json
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers.arc_rows import (
+from nested_structs.formats.compounds.arc_rows import (
     EMPTY,
     GLOBAL_FORM,
     MARK,
@@ -20,9 +20,9 @@ from nested_structs.formats.helpers.arc_rows import (
     find_rows,
     read_blocks,
 )
-from nested_structs.formats.helpers.rows import Splitter
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
+from nested_structs.formats.tables.grid import Splitter
 from nested_structs.formats.target import Target
 from nested_structs.structures import Document
 from nested_structs.structures.arcs import COMPOUND_ROOT, GLOBAL_ROOT, NO_RELATION, to_arcs

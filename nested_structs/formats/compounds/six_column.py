@@ -1,6 +1,6 @@
 """The six-column files of DepNeCTI's authors: id, form, `CompN` or `CompNo`, `_`, head, label."""
 
-from nested_structs.formats.helpers.arc_rows import (
+from nested_structs.formats.compounds.arc_rows import (
     MARK,
     Block,
     Row,
@@ -8,9 +8,9 @@ from nested_structs.formats.helpers.arc_rows import (
     find_rows,
     read_blocks,
 )
-from nested_structs.formats.helpers.rows import Splitter
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
+from nested_structs.formats.tables.grid import Splitter
 from nested_structs.structures import Document
 
 COLUMNS = 6

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers.markup import Markup, Quotation, read_marked_up
-from nested_structs.formats.helpers.xml_stream import location_of, read_elements, root_tag
+from nested_structs.formats.entities.ldc_markup import Markup, Quotation, read_marked_up
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
+from nested_structs.formats.xml_stream import location_of, read_elements, root_tag
 from nested_structs.structures import Document, Notice
 from nested_structs.structures.mentions import Mention
 

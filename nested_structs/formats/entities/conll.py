@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers import conll_tags
-from nested_structs.formats.helpers.conll_layout import (
+from nested_structs.formats.entities import conll_tags
+from nested_structs.formats.entities.conll_layout import (
     DOCUMENT_START,
     Layout,
     find_layout,
     first_layer,
     is_conll,
 )
-from nested_structs.formats.helpers.conll_tags import Row, Tag, parse_tags
+from nested_structs.formats.entities.conll_tags import Row, Tag, parse_tags
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target

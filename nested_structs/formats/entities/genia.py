@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import Any
 
 from nested_structs.errors import Location
-from nested_structs.formats.helpers.xml_stream import location_of, read_elements
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
+from nested_structs.formats.xml_stream import location_of, read_elements
 from nested_structs.structures import Document, Notice
 from nested_structs.structures.mentions import Mention, set_character_mentions, text_document
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers.markup import Markup, Quotation, read_marked_up
+from nested_structs.formats.entities.ldc_markup import Markup, Quotation, read_marked_up
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document

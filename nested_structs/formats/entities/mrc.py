@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers.json_records import any_record, has_keys
+from nested_structs.formats.json_stream import any_record, has_keys
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document, fields

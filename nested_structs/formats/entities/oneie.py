@@ -3,7 +3,7 @@
 from typing import Any
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers.json_records import any_record, note_unread, token_document
+from nested_structs.formats.json_stream import any_record, note_unread, token_document
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.structures import Document, fields
 from nested_structs.structures.fields import field, optional

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nested_structs.errors import Location
-from nested_structs.formats.helpers.json_records import (
+from nested_structs.formats.json_stream import (
     any_record,
     character_mention,
     first_item,

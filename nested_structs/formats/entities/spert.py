@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from nested_structs.errors import Location
-from nested_structs.formats.helpers.json_records import has_keys, note_unread
+from nested_structs.formats.json_stream import has_keys, note_unread
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import MAX_RECORD_CHARACTERS
-from nested_structs.formats.helpers.columns import SAMPLE_ROWS, names_a_text
-from nested_structs.formats.helpers.grid import Cells, GridRow, find_header, read_grid, width
-from nested_structs.formats.helpers.json_stream import looks_like_json
-from nested_structs.formats.helpers.mention_table import HOLDS, MentionRow, mention_rows
-from nested_structs.formats.helpers.not_prose import foreign_markup
+from nested_structs.formats.json_stream import looks_like_json
+from nested_structs.formats.not_prose import foreign_markup
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
+from nested_structs.formats.tables.columns import SAMPLE_ROWS, names_a_text
+from nested_structs.formats.tables.grid import Cells, GridRow, find_header, read_grid, width
+from nested_structs.formats.tables.mention_table import HOLDS, MentionRow, mention_rows
 from nested_structs.formats.target import Target
-from nested_structs.structures import Document, Outcome
+from nested_structs.structures import Document, DocumentOrError
 
 _DELIMITERS = "\t,;|"
 _ONE_COLUMN = "\x1f"
@@ -113,7 +113,7 @@ def _rows(
         taken.clear()
 
 
-def _read(source: Source) -> Iterator[Outcome]:
+def _read(source: Source) -> Iterator[DocumentOrError]:
     layout = _layout(source)
     delimiter = layout.delimiter if layout else "\t" if "\t" in source.head else ","
     return read_grid(_rows(source.lines(), delimiter, bool(layout and layout.is_spaced)), source)

@@ -9,12 +9,12 @@ from itertools import islice
 from typing import Any
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.helpers.columns import SAMPLE_ROWS, names_a_text
-from nested_structs.formats.helpers.grid import GridRow, read_grid, width
-from nested_structs.formats.helpers.table_libraries import explain_damage, seekable, table_library
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
-from nested_structs.structures import Outcome
+from nested_structs.formats.tables.columns import SAMPLE_ROWS, names_a_text
+from nested_structs.formats.tables.grid import GridRow, read_grid, width
+from nested_structs.formats.tables.libraries import explain_damage, seekable, table_library
+from nested_structs.structures import DocumentOrError
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def _detect(source: Source) -> bool:
     return is_named_so and source.head_bytes.startswith(_OLD_OR_LOCKED)
 
 
-def _read(source: Source) -> Iterator[Outcome]:
+def _read(source: Source) -> Iterator[DocumentOrError]:
     if source.head_bytes.startswith(_OLD_OR_LOCKED):
         message = "is an old or a locked workbook; save it as .xlsx without a password, or as CSV"
         raise InputError(message, Location(source.name))

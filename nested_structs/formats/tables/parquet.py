@@ -6,13 +6,13 @@ from typing import Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import atomic_write
-from nested_structs.formats.helpers.columns import SAMPLE_ROWS, Row, choose_columns
-from nested_structs.formats.helpers.mention_table import HOLDS, MentionRow, mention_rows
-from nested_structs.formats.helpers.table_libraries import explain_damage, seekable, table_library
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
+from nested_structs.formats.tables.columns import SAMPLE_ROWS, Row, choose_columns
+from nested_structs.formats.tables.libraries import explain_damage, seekable, table_library
+from nested_structs.formats.tables.mention_table import HOLDS, MentionRow, mention_rows
 from nested_structs.formats.target import Target
-from nested_structs.structures import Document, Outcome
+from nested_structs.structures import Document, DocumentOrError
 
 _ROWS_READ = 1_000
 _ROWS_WRITTEN = 50_000
@@ -24,7 +24,7 @@ def _detect(source: Source) -> bool:
     return source.head_bytes.startswith((b"PAR1\x15", b"PAR1\0"))
 
 
-def _read(source: Source) -> Iterator[Outcome]:
+def _read(source: Source) -> Iterator[DocumentOrError]:
     rows = _rows(source)
     sample = list(islice(rows, SAMPLE_ROWS))
     if sample:

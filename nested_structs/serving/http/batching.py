@@ -15,7 +15,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from nested_structs.pipeline import Pipeline
-from nested_structs.structures import Document, Outcome
+from nested_structs.structures import Document, DocumentOrError
 
 # Sizes are in characters.
 PIECE_SIZE = 25_000
@@ -26,9 +26,9 @@ _LONGEST_PAUSE_SECONDS = 0.05
 
 
 class _Piece(NamedTuple):
-    outcomes: list[Outcome]
+    outcomes: list[DocumentOrError]
     size: int
-    done: "Future[list[Outcome]]"
+    done: "Future[list[DocumentOrError]]"
 
 
 class Batcher:
@@ -40,7 +40,7 @@ class Batcher:
         # A long record cannot be cut, since a model may read it as a whole.
         self._long = _Lane(pipeline)
 
-    async def annotate(self, outcomes: Iterable[Outcome]) -> AsyncIterator[Outcome]:
+    async def annotate(self, outcomes: Iterable[DocumentOrError]) -> AsyncIterator[DocumentOrError]:
         """What `Pipeline.stream` gives. Cancelling drops all that the model has not begun."""
         for piece in self._pieces(outcomes):
             lane = self._long if piece.size > BATCH_SIZE else self._usual
@@ -48,8 +48,8 @@ class Batcher:
             for outcome in await asyncio.wrap_future(piece.done):
                 yield outcome
 
-    def _pieces(self, outcomes: Iterable[Outcome]) -> Iterator[_Piece]:
-        taken: list[Outcome] = []
+    def _pieces(self, outcomes: Iterable[DocumentOrError]) -> Iterator[_Piece]:
+        taken: list[DocumentOrError] = []
         size, last = 0, None
         for outcome in outcomes:
             document = outcome if isinstance(outcome, Document) else None
@@ -141,7 +141,9 @@ class _Lane:
                 piece.done.set_result(answer)
 
 
-def _annotated(pipeline: Pipeline, groups: Sequence[list[Outcome]]) -> list[list[Outcome]]:
+def _annotated(
+    pipeline: Pipeline, groups: Sequence[list[DocumentOrError]]
+) -> list[list[DocumentOrError]]:
     """Neighbours with one `doc_id` may be context to each other, so each group gets its own ids."""
     stream = pipeline.stream(
         replace(each, doc_id=f"{number}:{each.doc_id}")

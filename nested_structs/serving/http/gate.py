@@ -78,7 +78,7 @@ class Gate:
         while True:
             try:
                 message = await asyncio.wait_for(request.receive(), SILENT_SECONDS)
-            except asyncio.TimeoutError:
+            except TimeoutError:
                 cause = f"the body stopped short, and no more came for {SILENT_SECONDS} seconds"
                 raise Refusal(408, cause, headers=_CLOSE) from None
             if message["type"] == "http.disconnect":

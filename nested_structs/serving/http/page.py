@@ -9,8 +9,8 @@ from typing import IO, Any
 
 from nested_structs import __version__
 from nested_structs.formats import Target
-from nested_structs.formats.helpers.mention_table import mention_rows
 from nested_structs.formats.registry import get_format
+from nested_structs.formats.tables.mention_table import mention_rows
 from nested_structs.serving.http.card import Card
 from nested_structs.serving.http.gate import Gate
 from nested_structs.structures import Document

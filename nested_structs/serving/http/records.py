@@ -4,9 +4,9 @@ import json
 from typing import Any, NamedTuple
 
 from nested_structs.errors import InputError
-from nested_structs.formats.helpers.json_stream import TOO_DEEP, check_depth
+from nested_structs.formats.json_stream import TOO_DEEP, check_depth
 from nested_structs.serving.http.refusal import Refusal
-from nested_structs.structures import Outcome
+from nested_structs.structures import DocumentOrError
 from nested_structs.structures.fields import show
 from nested_structs.structures.records import from_record
 
@@ -15,7 +15,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=F
 
 
 class Records(NamedTuple):
-    outcomes: list[Outcome]
+    outcomes: list[DocumentOrError]
     is_array: bool
 
     def index_of(self, place: int) -> int | None:

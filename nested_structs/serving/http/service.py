@@ -15,7 +15,7 @@ from nested_structs.serving.http.batching import BATCH_SIZE, Batcher
 from nested_structs.serving.http.page import drawn
 from nested_structs.serving.http.records import Records, read_body
 from nested_structs.serving.http.refusal import Refusal, error_record
-from nested_structs.structures import Document, Outcome
+from nested_structs.structures import Document, DocumentOrError
 from nested_structs.structures.records import to_record
 
 logger = logging.getLogger(__name__)
@@ -86,7 +86,7 @@ async def _compute(body: bytes, function: Callable[..., T], *arguments: Any) -> 
 
 
 def _answer(records: Records) -> Response:
-    def record(place: int, outcome: Outcome) -> dict[str, Any]:
+    def record(place: int, outcome: DocumentOrError) -> dict[str, Any]:
         if isinstance(outcome, Document):
             return to_record(outcome)
         return error_record(outcome.message, records.index_of(place))

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from nested_structs.api import load
 from nested_structs.errors import InputError
+from nested_structs.pipeline.loading import load
 from nested_structs.serving.arrow import text_columns, with_predictions
 from nested_structs.serving.ray.library import ray_library
 from nested_structs.serving.ray.shipping import Parcel

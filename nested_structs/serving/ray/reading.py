@@ -11,11 +11,11 @@ from more_itertools import chunked
 from nested_structs.errors import InputError, Location
 from nested_structs.files import PathName, find_files
 from nested_structs.formats import read_records
-from nested_structs.formats.helpers.mention_table import encodable
-from nested_structs.formats.helpers.table_libraries import table_library
+from nested_structs.formats.tables.libraries import table_library
+from nested_structs.formats.tables.mention_table import encodable
 from nested_structs.serving.arrow import ERROR
 from nested_structs.serving.ray.library import ray_library
-from nested_structs.structures import Outcome
+from nested_structs.structures import DocumentOrError
 
 _FORMATS = ("pubmed", "medline", "jats")
 # What NCBI publishes beside the articles.
@@ -70,7 +70,7 @@ def find_articles(source: PathName) -> list[Path]:
     return paths
 
 
-def _outcomes(path: Path, format: str) -> Iterator[Outcome]:
+def _outcomes(path: Path, format: str) -> Iterator[DocumentOrError]:
     outcome = None
     try:
         for outcome in read_records(path, format):
@@ -81,7 +81,7 @@ def _outcomes(path: Path, format: str) -> Iterator[Outcome]:
         yield error
 
 
-def _cells(outcome: Outcome) -> dict[str, Any]:
+def _cells(outcome: DocumentOrError) -> dict[str, Any]:
     if isinstance(outcome, InputError):
         return {ERROR: encodable(str(outcome))}
     return {**outcome.extra, "doc_id": outcome.doc_id, "text": outcome.text}

@@ -7,8 +7,7 @@ from importlib import import_module
 from itertools import product
 from typing import NamedTuple
 
-from nested_structs.text.sanskrit.sounds import VOWELS, pausal
-from nested_structs.text.sanskrit.spelling import plain_word
+from nested_structs.text.sanskrit.sounds import VOWELS, pausal, plain_word
 
 GENDERS = "mnf"
 

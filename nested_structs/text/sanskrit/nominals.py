@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from nested_structs.text.sanskrit.declension import GENDERS, Cell, Endings, Paradigm, paradigm
-from nested_structs.text.sanskrit.spelling import plain_member, plain_word
+from nested_structs.text.sanskrit.sounds import plain_member, plain_word
 from nested_structs.text.sanskrit.stems import possible_stems
 
 TABLE = Path(__file__).with_name("nominals.tsv")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from nested_structs.text.sanskrit.spelling import plain_member, plain_word
+from nested_structs.text.sanskrit.sounds import plain_member, plain_word
 
 # For the end of a stem, what stands in its place in the declined word.
 _VOWEL_ENDINGS = {

@@ -1,0 +1,1 @@
+"""The systems that LHBN and DepNeCTI are compared with."""

@@ -1,0 +1,137 @@
+"""Which model to start from, and for how long to train it."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from nested_structs.corpora.planning.survey import Survey
+
+# The scripts of XLM-R's hundred languages. It has no word pieces for the others.
+_MULTILINGUAL_SCRIPTS = (
+    "Arabic Armenian Bengali Cjk Cyrillic Devanagari Ethiopic Georgian Greek Gujarati Gurmukhi "
+    "Hangul Hebrew Hiragana Kannada Katakana Khmer Lao Latin Malayalam Myanmar Oriya Sinhala Tamil "
+    "Telugu Thai"
+)
+# The least `share_of_common_words`. Of builtin:biomed's, abstracts have 0.78, software manuals
+# 0.43 and novels 0.28. builtin:genia is the better start only for text on its own narrow subject.
+_LEAST_LIKENESS = {"genia": 0.85, "biomed": 0.58}
+_LEAST_KNOWN_MEMBERS = 0.2
+_MOST_EPOCHS = 40
+_SENTENCES_FOR_BATCH = {2: 0, 4: 50, 8: 200, 16: 4000, 32: 12_000}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    base: str
+    """The shipped config."""
+    effort: float
+    """Epochs times the root of the sentences: more data gets more steps, in fewer epochs."""
+    least_epochs: int
+    speed: float
+    """Tokens trained a second, on one core without bfloat16."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Keys as Jsonnet writes them, with their colons."""
+
+    def but(self, settings: dict[str, Any]) -> "Recipe":
+        return replace(self, settings=self.settings | settings)
+
+    def epochs(self, sentences: int) -> int:
+        return min(max(round(self.effort / math.sqrt(sentences)), self.least_epochs), _MOST_EPOCHS)
+
+
+class Choice(NamedTuple):
+    recipe: Recipe
+    reason: str
+
+
+_FINE_TUNING = Recipe("fine_tuning.libsonnet", effort=300, least_epochs=4, speed=2000)
+_WORDS = Recipe("lhbn_genia_raw.jsonnet", effort=900, least_epochs=10, speed=3000)
+_SMALL_ENGLISH = Recipe("lhbn_genia_minilm.jsonnet", effort=320, least_epochs=4, speed=450)
+_SMALL_MULTILINGUAL = replace(_SMALL_ENGLISH, speed=200).but(
+    {
+        "transformer::": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "transformer_learning_rate::": 1e-4,
+        # They are four fifths of its weights, and most of them belong to other languages.
+        "trainer+:": {"no_grad:": ["word_embeddings"]},
+    }
+)
+_BASE = Recipe("lhbn_genia_base.jsonnet", effort=400, least_epochs=5, speed=70)
+_BASE_MULTILINGUAL = _BASE.but(
+    {"transformer::": "FacebookAI/xlm-roberta-base", "transformer_learning_rate::": 3e-5}
+)
+_CHART = Recipe("depnecti_chart.jsonnet", effort=1500, least_epochs=20, speed=3000)
+
+
+def batch_size(sentences: int) -> int:
+    return max(size for size, least in _SENTENCES_FOR_BATCH.items() if sentences >= least)
+
+
+def for_entities(survey: Survey, gpu: bool, download: bool, transformer: str | None) -> Choice:
+    marks = survey.marks_inside_words()
+    tokenizer = {"type:": "punctuation", "inside_words:": marks} if marks else None
+    reader = {"tokenizer:": tokenizer, "normalize:": survey.is_english}
+    choice = None if transformer else _like_a_builtin(survey)
+    recipe, reason = choice or _from_the_start(survey, gpu, download, transformer)
+    return Choice(recipe.but({"dataset_reader+:": reader}), reason)
+
+
+def _like_a_builtin(survey: Survey) -> Choice | None:
+    for name, least in _LEAST_LIKENESS.items() if survey.is_english else ():
+        if (share := survey.share_of_common_words(name)) >= least:
+            settings = {
+                "archive::": f"builtin:{name}",
+                "learning_rate::": 3e-3,
+                # What the model's own corpora leave unmarked says nothing of the user's.
+                "model+:": {"unmarked_inside:": None},
+            }
+            return Choice(
+                _FINE_TUNING.but(settings),
+                f"Fine-tunes builtin:{name}, since the text is like its own: {share:.0%} of the "
+                "longer words are common there. Nothing is downloaded.",
+            )
+    return None
+
+
+def _from_the_start(survey: Survey, gpu: bool, download: bool, transformer: str | None) -> Choice:
+    if transformer:
+        own = {"transformer+:": {"transformer_kwargs:": None}}
+        recipe = _BASE_MULTILINGUAL.but({"transformer::": transformer, "model+:": own})
+        return Choice(
+            recipe, "Fine-tunes the transformer that was asked for, at a base model's rate."
+        )
+    if not download:
+        return Choice(_WORDS, "Learns from words and characters alone, so as to download nothing.")
+    if (script := survey.script()) not in _MULTILINGUAL_SCRIPTS.split():
+        return Choice(
+            _WORDS,
+            f"Learns from words and characters alone, since the usual transformers cannot read the "
+            f"{script} script. If you know one that can, name it with --transformer.",
+        )
+    if survey.is_english:
+        recipe, kind = _BASE if gpu else _SMALL_ENGLISH, "English"
+        why = "the text is English, but like no built-in model's"
+    else:
+        recipe, kind = _BASE_MULTILINGUAL if gpu else _SMALL_MULTILINGUAL, "multilingual"
+        why = f"the text is in {script.replace('Cjk', 'Han')} script and is not English prose"
+    size, hardware = ("base-size", "a GPU") if gpu else ("small", "a CPU")
+    return Choice(
+        recipe,
+        f"Downloads and fine-tunes a {size} {kind} transformer, since {why}, and it is to train on "
+        f"{hardware}. --transformer names another, and --no-download does without.",
+    )
+
+
+def for_compounds(survey: Survey) -> Choice:
+    share = survey.share_of_known_members("necti")
+    if share < _LEAST_KNOWN_MEMBERS:
+        return Choice(
+            _CHART,
+            f"Learns from words and characters alone, since builtin:necti knows only {share:.0%} "
+            "of the compounds' members. If they are Sanskrit, check the records' `script`.",
+        )
+    settings = {"archive::": "builtin:necti", "task::": "compounds", "learning_rate::": 1e-3}
+    return Choice(
+        _FINE_TUNING.but(settings),
+        f"Fine-tunes builtin:necti, which knows {share:.0%} of the compounds' members. Nothing is "
+        "downloaded.",
+    )

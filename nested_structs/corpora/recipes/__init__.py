@@ -1,0 +1,1 @@
+"""One recipe a corpus: where it comes from, and how it is split."""

@@ -1,1 +1,0 @@
-"""Formats that serve every task, one module each."""

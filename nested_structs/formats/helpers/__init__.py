@@ -1,1 +1,0 @@
-"""What several formats share. Nothing here is a format."""

@@ -1,0 +1,203 @@
+"""Streams the records of JSON Lines, a JSON array or a run of objects, for every JSON format."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from nested_structs.errors import InputError, Location
+from nested_structs.files import CHUNK, MAX_RECORD_CHARACTERS, InputFile, check_text, decode_head
+from nested_structs.formats.source import Source
+from nested_structs.structures import Document, Notice, fields
+from nested_structs.structures.fields import field, optional
+from nested_structs.structures.mentions import Mention, check_surface
+from nested_structs.text.tokens import Offsets
+
+MAX_DEPTH = 100
+
+_JSON_START = re.compile(
+    r"""
+    \s* (?:\[\s*)? \{ \s* (?: ["'][^"'\n]*["'] \s* : | \} \s*? (?:[\n,\]]|\Z) )  # an object
+    | \s* (?:\[\s*){1,2} " (?:[^"\\]|\\.)* " \s* , \s* \{  # [text, {...}]
+    | \s* \[ \s* \] \s* \Z
+    """,
+    re.VERBOSE,
+)
+_ARRAY = re.compile(r"\s*\[\s*[\[{\]]")
+_PRETTY_PRINTED = re.compile(r"\s*(?=\S)[^\n]*[{\[,][ \t]*\n(?!\{)")
+_NEXT_VALUE = re.compile(r"[^\s\ufeff,]")
+_SAMPLE_LINES = 20
+_LONGEST_LITERAL = len(r"\ud83d\ude00")
+# Python writes NaN and Infinity, which are not JSON, and must not pass through to our output.
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_DEPTH} levels"
+
+
+def looks_like_json(head: str) -> bool:
+    """Whether a file begins as JSON records do, or at least half of its first lines are such."""
+    if _JSON_START.match(head) or head.lstrip().startswith("[" * MAX_DEPTH):
+        return True
+    lines = [line for line in head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
+    return 2 * sum(line.startswith('{"') for line in lines) >= len(lines) > 1
+
+
+def peek_values(file: InputFile, head: bytes, count: int) -> list[Any]:
+    """Up to `count` sound records from `head`, or from as much more as the first one takes."""
+    while True:
+        text = decode_head(head)
+        items = islice(read_values(InputFile(io.BytesIO(text.encode()), file.name), text), count)
+        values = [item[0] for item in items if not isinstance(item, InputError)]
+        size = len(head)
+        if values or size > MAX_RECORD_CHARACTERS or len(head := file.peek(10 * size)) == size:
+            return values
+
+
+def read_values(file: InputFile, head: str) -> Iterator[tuple[Any, Location] | InputError]:
+    """Each record with its place. Only in JSON Lines does reading go on after an error."""
+    is_array = bool(_ARRAY.match(head))
+    try:
+        if is_array or _PRETTY_PRINTED.match(head):
+            yield from _spread(file, is_array)
+        else:
+            yield from _lines(file)
+    except InputError as error:
+        yield error
+
+
+def _lines(file: InputFile) -> Iterator[tuple[Any, Location] | InputError]:
+    for line, location in file.lines(checked=False):
+        try:
+            if line.strip():
+                yield _checked(_DECODER.decode(line), line, location), location
+        except InputError as error:
+            yield error
+        except (ValueError, RecursionError) as error:
+            yield _explain(error, Location(file.name, location.line, getattr(error, "colno", None)))
+
+
+def _spread(file: InputFile, is_array: bool) -> Iterator[tuple[Any, Location]]:
+    """Values that spread over lines, or share one. They are decoded from a window on the file."""
+    stream, window, position, line, is_open = file.text_stream(), "", 0, 1, False
+    while True:
+        start = match.start() if (match := _NEXT_VALUE.search(window, position)) else len(window)
+        line += window.count("\n", position, start)
+        position, location = start, Location(file.name, line)
+        if is_array and window.startswith("]" if is_open else "[", start):
+            position, is_open = start + 1, not is_open  # `cat` leaves several arrays in a row.
+            continue
+        try:
+            value, end = _DECODER.raw_decode(window, start)
+        except json.JSONDecodeError as error:
+            is_cut = "Unterminated" in error.msg or len(window) - error.pos <= _LONGEST_LITERAL
+            if is_cut and (more := stream.read(max(CHUNK, len(window) - start))):
+                check_text(window[start:], location)
+                window, position = window[start:] + more, 0
+                continue
+            if match:
+                line += window.count("\n", start, error.pos)
+                raise _explain(error, Location(file.name, line)) from None
+            if is_open:
+                raise InputError("not valid JSON: the file is cut short", location) from None
+            return
+        except (ValueError, RecursionError) as error:
+            raise _explain(error, location) from None
+        yield _checked(value, window[start:end], location), location
+        line, position = line + window.count("\n", start, end), end
+
+
+def _explain(error: Exception, location: Location) -> InputError:
+    if isinstance(error, RecursionError):
+        return InputError(TOO_DEEP, location)
+    cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else error
+    return InputError(f"not valid JSON: {cause}", location)
+
+
+def _checked(value: Any, written: str, location: Location) -> Any:
+    check_text(written, location)
+    check_depth(value, written, location)
+    return value
+
+
+def check_depth(value: Any, written: str, location: Location | None) -> None:
+    """`written` is the value as JSON."""
+    if isinstance(value, (dict, list)) and written.count("[") + written.count("{") > MAX_DEPTH:
+        level = [value]
+        for _ in range(MAX_DEPTH):
+            children = chain(*(each.values() if isinstance(each, dict) else each for each in level))
+            level = [child for child in children if isinstance(child, (dict, list))]
+        if level:
+            raise InputError(TOO_DEEP, location)
+
+
+def any_record(source: Source, fits: Callable[[dict[str, Any]], bool]) -> bool:
+    """Whether one of the first records `fits`, and none has annotations in our own form."""
+    records = [record for record in source.head_records if isinstance(record, dict)]
+    return any(map(fits, records)) and not any(map(_is_ours, records))
+
+
+def first_item(record: Any, key: str) -> Any:
+    """The first item of the list `record[key]`, or `None`."""
+    value = record.get(key) if isinstance(record, dict) else None
+    return value[0] if isinstance(value, list) and value else None
+
+
+def has_keys(value: Any, *keys: str) -> bool:
+    return isinstance(value, dict) and all(key in value for key in keys)
+
+
+def token_document(record: Any, key: str, location: Location, used: Iterable[str]) -> Document:
+    """A document of the tokens at `key`, with the keys that are not `used` passed through."""
+    document = Document(fields.strings(field(record, key, list), f'"{key}"'), location=location)
+    document.doc_id = fields.identifier(record, "doc_id")
+    document.pos = fields.pos(record, len(document.tokens))
+    document.extra = fields.others(record, {key, *used})
+    return document
+
+
+def token_offsets(record: dict[str, Any], text: str) -> Offsets | None:
+    """The offsets of `tokens` that are objects with `start` and `end`, less white space."""
+    tokens = optional(record, "tokens", list)
+    if tokens is None:
+        return None
+    offsets = []
+    previous = 0
+    for token in tokens:
+        start, end = field(token, "start", int), field(token, "end", int)
+        if not previous <= start <= end <= len(text):
+            raise InputError(f"the token [{start}, {end}) is out of order, or outside the text")
+        previous = end
+        if text[start:end].strip():
+            offsets.append((start, end))
+    return offsets
+
+
+def quoted_mention(
+    item: Any, start: str = "start", end: str = "end", used: Iterable[str] = ()
+) -> tuple[Mention, str | None]:
+    """A mention written as `[start, end, label]`, or as an object with those keys; and its text."""
+    if not isinstance(item, dict):
+        first, last, label = fields.triple(item)
+        return Mention([(first, last)], label), None
+    pieces = [(field(item, start, int), field(item, end, int))]
+    extra = fields.span_others(item, {start, end, "label", *used})
+    mention = Mention(pieces, field(item, "label", str), fields.score(item), extra)
+    return mention, optional(item, "text", str)
+
+
+def character_mention(item: Any, text: str, used: Iterable[str] = ()) -> Mention:
+    """As `quoted_mention`, checked against the text."""
+    mention, quotation = quoted_mention(item, used=used)
+    check_surface(text, mention, quotation)
+    return mention
+
+
+def note_unread(document: Document, what: str) -> None:
+    document.notices.append(Notice("ignored", f"not read: {what}", document.location))
+
+
+def _is_ours(record: dict[str, Any]) -> bool:
+    entity = first_item(record, "entities")
+    is_placed = has_keys(entity, "start_char") or (has_keys(entity, "start") and "tokens" in record)
+    return "compounds" in record or (is_placed and "type" in entity)

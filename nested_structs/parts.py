@@ -1,0 +1,41 @@
+"""Registers every part of ours with AllenNLP, which imports this module at its first look-up."""
+
+# ruff: noqa: F401
+import nested_structs.baselines.compounds.dependency_parser
+import nested_structs.baselines.compounds.span_classifier
+import nested_structs.baselines.compounds.span_parser
+import nested_structs.baselines.entities.outermost_tagger
+import nested_structs.baselines.entities.span_classifier
+import nested_structs.baselines.entities.span_parser
+import nested_structs.baselines.parsers.bottom_up
+import nested_structs.baselines.parsers.lexicalized
+import nested_structs.baselines.parsers.locate_and_label
+import nested_structs.baselines.parsers.seq2seq
+import nested_structs.baselines.parsers.tree_crf
+import nested_structs.compounds.depnecti
+import nested_structs.compounds.ensemble
+import nested_structs.compounds.fasttext
+import nested_structs.compounds.lexicon
+import nested_structs.compounds.predictor
+import nested_structs.compounds.reader
+import nested_structs.entities.ensemble
+import nested_structs.entities.gazetteer
+import nested_structs.entities.lhbn
+import nested_structs.entities.predictor
+import nested_structs.entities.reader
+import nested_structs.entities.threshold
+import nested_structs.nn.adapters
+import nested_structs.nn.character_ngrams
+import nested_structs.nn.embedders
+import nested_structs.nn.indexers
+import nested_structs.nn.pretrained_vectors
+import nested_structs.sandhi.counting
+import nested_structs.sandhi.model
+import nested_structs.sandhi.predictor
+import nested_structs.sandhi.reader
+import nested_structs.sandhi.segmenter
+import nested_structs.training.distillation
+import nested_structs.training.fine_tuning
+import nested_structs.training.optimization
+import nested_structs.training.samplers
+import nested_structs.training.trainer
