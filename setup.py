@@ -23,6 +23,7 @@ BOTH_STACKS = [
     "indic_transliteration>=2.3",
     "pooch>=1.7",
     "lxml>=5",
+    "pylatexenc>=2.10",
     "rapidfuzz>=3",
     "regex",
     "safetensors>=0.4.3",
@@ -69,6 +70,7 @@ EXTRAS = {
         *INT8,
         *RAY,
         *TABLES,
+        "bioc",
         "build",
         "hypothesis",
         "import-linter<2.6",  # The latest needs a newer rich than cached-path allows.

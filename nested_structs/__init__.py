@@ -3,8 +3,8 @@
 from nested_structs import plugin  # noqa: F401
 from nested_structs.compat import startup  # noqa: F401 - for a notebook that has just installed us
 from nested_structs.errors import InputError
-from nested_structs.pipeline import NestedSpan, Pipeline, Result, to_dataframe
+from nested_structs.pipeline import NestedSpan, Pipeline, Result, Step, to_dataframe
 from nested_structs.pipeline.loading import load
 
-__all__ = ["InputError", "NestedSpan", "Pipeline", "Result", "load", "to_dataframe"]
+__all__ = ["InputError", "NestedSpan", "Pipeline", "Result", "Step", "load", "to_dataframe"]
 __version__ = "0.2.0"

@@ -134,7 +134,7 @@ def look_after_our_runs(module: Any) -> None:
     @wraps(module, "train_model")
     def _(train_model: Any, params: Any, *args: Any, **kwargs: Any) -> Any:
         from nested_structs.archives.ownership import uses_our_parts
-        from nested_structs.cli.allennlp.runs import train_in_folder
+        from nested_structs.training.run import train_in_folder
 
         train = train_in_folder if uses_our_parts(params.params) else train_model
         return train(params, *args, **kwargs)

@@ -9,7 +9,13 @@ from allennlp.data.fields import TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer
 
 from nested_structs.nn.indexers import WordIndexer
-from nested_structs.training.samplers import padded_length
+
+
+def padded_length(field: Field) -> int:
+    """An indexed field's length in a batch: in word pieces, where it has them."""
+    if isinstance(field, TextField):  # Its padding lengths tell how wide a word's row is too.
+        return max(len(rows) for each in field._indexed_tokens.values() for rows in each.values())
+    return max(field.get_padding_lengths().values(), default=0)
 
 
 def batches(

@@ -13,8 +13,8 @@ from allennlp.models import Model
 from torch import nn
 
 from nested_structs.errors import InputError
+from nested_structs.nn.batching import padded_length
 from nested_structs.structures import Span
-from nested_structs.training.samplers import padded_length
 
 Inputs = dict[str, Any]
 """A member's arguments for one batch."""

@@ -17,7 +17,7 @@ NESTINGS = ("flat", "outer", "inner")
 DIRECTIONS = ("forward", "backward")
 
 
-class DocumentOrError(NamedTuple):
+class Verdict(NamedTuple):
     """A mention that is in the gold, in the predictions, or in both."""
 
     mention: Mention
@@ -33,16 +33,13 @@ class DocumentOrError(NamedTuple):
         return len({self.pair.gold_token[token] for token in self.mention.tokens})
 
 
-def outcomes(pair: Pair, gold: list[Mention], predicted: list[Mention]) -> list[DocumentOrError]:
+def outcomes(pair: Pair, gold: list[Mention], predicted: list[Mention]) -> list[Verdict]:
     in_gold, in_predicted = standings(gold), standings(predicted)
     either = (in_predicted | in_gold).items()
-    return [
-        DocumentOrError(m, m in in_gold, m in in_predicted, standing, pair)
-        for m, standing in either
-    ]
+    return [Verdict(m, m in in_gold, m in in_predicted, standing, pair) for m, standing in either]
 
 
-def count(found: Sequence[DocumentOrError]) -> Counter[str]:
+def count(found: Sequence[Verdict]) -> Counter[str]:
     return Counter(
         right=sum(each.in_gold and each.predicted for each in found),
         gold=sum(each.in_gold for each in found),
@@ -61,14 +58,14 @@ def scores(counts: Mapping[str, int]) -> dict[str, float]:
     return precision_recall_f1(counts["right"], counts["gold"], counts["predicted"])
 
 
-def row(found: Sequence[DocumentOrError]) -> Report:
+def row(found: Sequence[Verdict]) -> Report:
     counts = count(found)
     return {**scores(counts), **counts}
 
 
 def grouped(
-    found: Iterable[DocumentOrError],
-    key: Callable[[DocumentOrError], Group],
+    found: Iterable[Verdict],
+    key: Callable[[Verdict], Group],
     order: Sequence[Group] = (),
 ) -> Report:
     """A row for each group in `order`, or else for each that occurs."""
@@ -78,8 +75,8 @@ def grouped(
     return {str(name): row(groups[name]) for name in order or sorted(groups)}
 
 
-def breakdowns(found: Sequence[DocumentOrError]) -> Report:
-    def length_group(outcome: DocumentOrError) -> str:
+def breakdowns(found: Sequence[Verdict]) -> Report:
+    def length_group(outcome: Verdict) -> str:
         length = outcome.length
         return [name for name, least in LENGTHS.items() if least <= length][-1]
 
@@ -111,7 +108,7 @@ def confusion(matches: Sequence[Match]) -> list[Report]:
     ]
 
 
-def directions(found: Sequence[DocumentOrError]) -> Report | None:
+def directions(found: Sequence[Verdict]) -> Report | None:
     """What each direction found, where the predictions say."""
     predictions = [each for each in found if each.predicted]
     if not any(name in each.mention.directions for each in predictions for name in DIRECTIONS):

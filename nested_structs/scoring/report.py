@@ -1,4 +1,7 @@
-"""The full report on one system, and the comparison of two. docs/reference/scores.md gives their keys."""
+"""The full report on one system, and the comparison of two.
+
+docs/reference/scores.md gives their keys.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 

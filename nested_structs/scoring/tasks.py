@@ -9,7 +9,7 @@ from typing import ClassVar
 from nested_structs.errors import InputError
 from nested_structs.scoring import breakdowns, compound_groups
 from nested_structs.scoring.alignment import Pair, segments
-from nested_structs.scoring.breakdowns import DocumentOrError, Report
+from nested_structs.scoring.breakdowns import Report, Verdict
 from nested_structs.scoring.mentions import Mention, bracket_mentions, entity_mentions, match
 from nested_structs.scoring.segments import count_segments, segment_scores
 from nested_structs.scoring.selection import Selection
@@ -118,7 +118,7 @@ class Entities(_SpanTask):
         def letters(document: Document, mention: Mention) -> str:
             return "".join("".join(document.tokens[i] for i in sorted(mention.tokens)).split())
 
-        def group(outcome: DocumentOrError) -> str:
+        def group(outcome: Verdict) -> str:
             return "seen" if letters(outcome.pair.gold, outcome.mention) in seen else "unseen"
 
         seen = {letters(each, mention) for each in train for mention in entity_mentions(each)}

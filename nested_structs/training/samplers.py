@@ -7,17 +7,12 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import BatchSampler, Field, Instance
+from allennlp.data import BatchSampler, Instance
 from allennlp.data.fields import TextField
 from allennlp.data.samplers import BucketBatchSampler
 from allennlp.data.samplers.bucket_batch_sampler import add_noise_to_value
 
-
-def padded_length(field: Field) -> int:
-    """An indexed field's length in a batch: in word pieces, where it has them."""
-    if isinstance(field, TextField):  # Its padding lengths tell how wide a word's row is too.
-        return max(len(rows) for each in field._indexed_tokens.values() for rows in each.values())
-    return max(field.get_padding_lengths().values(), default=0)
+from nested_structs.nn.batching import padded_length
 
 
 @BatchSampler.register("piece_bucket")

@@ -4,24 +4,24 @@ import torch
 from allennlp.common import Lazy
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
-from nested_structs.dataset_readers.entities_field import Gold, types_by_span
-from nested_structs.modules.chart import Chart, Place
-from nested_structs.modules.links import LinkGrammar
-from nested_structs.modules.precision import fast_matmuls
-from nested_structs.modules.span_scorers import SpanScorer
-from nested_structs.modules.token_encoder import TokenEncoders
 
+from nested_structs.baselines.span_scorers import SpanScorer
+from nested_structs.compounds.chart import Chart, Place
 from nested_structs.compounds.decoders import CompoundDecoder
+from nested_structs.compounds.links import LinkGrammar
 from nested_structs.compounds.losses import CompoundLoss
 from nested_structs.compounds.scorers import CompoundScorer
+from nested_structs.entities.gold import Gold, types_by_span
 from nested_structs.entities.lhbn import Lhbn
 from nested_structs.entities.model import EntityModel
+from nested_structs.entities.token_encoder import TokenEncoders
+from nested_structs.nn.precision import fast_matmuls
 from nested_structs.structures import Compound, Span
 
 
 @Model.register("one_word_proteins")
 class OneWordProteins(EntityModel):
-    """It uses what `models/span_classifier.py` used, as the docs advised."""
+    """It uses what the span classifier used, as the docs advised."""
 
     def __init__(
         self, vocab, embedder: Lazy[TextFieldEmbedder], encoder: Lazy[Seq2SeqEncoder], **kwargs

@@ -11,13 +11,13 @@ from allennlp.common import Params
 from nested_structs.archives.safety import TRUST_VARIABLE
 from nested_structs.cli.allennlp import console
 from nested_structs.cli.allennlp.options import add_trust_option, change_option
-from nested_structs.cli.allennlp.runs import train_in_folder
 from nested_structs.errors import InputError, Location
 from nested_structs.training.distillation import LABELLED, expand_distillation
 from nested_structs.training.ensembling import Assembly, is_ensemble
 from nested_structs.training.fine_tuning import expand_fine_tuning
 from nested_structs.training.inputs import check_inputs
 from nested_structs.training.overrides import read_config
+from nested_structs.training.run import train_in_folder
 from nested_structs.training.run_folder import claimed
 
 
