@@ -42,6 +42,7 @@ def test_sandhi_knows_vocatives_and_enclitics_and_both_cuts():
     assert sanskrit("mahārājaḥ").parse.startswith("<mahat-rājaḥ>")
 
 
+@pytest.mark.slow
 def test_sandhi_has_most_test_lines_wholly_right(shared, allennlp_command, capsys):
     allennlp_command("evaluate", "builtin:sandhi", shared / "corpora/dcs/test.tsv")
     assert 100 * json.loads(capsys.readouterr().out)["lines"] == pytest.approx(87.39, abs=TOLERANCE)
@@ -67,6 +68,7 @@ def test_necti_gives_each_spelling_the_same_tree():
     assert first == second != []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "corpus", "options", "file", "scores"), PUBLISHED)
 def test_a_built_in_model_has_its_published_scores(
     model, corpus, options, file, scores, shared, tmp_path, capsys
@@ -78,6 +80,7 @@ def test_a_built_in_model_has_its_published_scores(
     check_scores(model, folder / file, predicted, scores, capsys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "types", "scores"), BIOMED)
 def test_biomed_has_its_published_scores(name, types, scores, shared, tmp_path, capsys):
     gold = shared / f"corpora/biomed/{name}.PubTator"
@@ -93,10 +96,14 @@ def check_scores(model, gold, predicted, scores, capsys, *options):
     assert {key: 100 * report[key] for key in scores} == pytest.approx(scores, abs=TOLERANCE)
 
 
-def test_the_docs_publish_those_scores():
-    docs = "".join(page.read_text("utf-8") for page in processes.ROOT.glob("docs/**/*.md"))
-    figures = [f"{figure:.2f}" for *_, scores in PUBLISHED + BIOMED for figure in scores.values()]
-    assert [figure for figure in figures if figure not in docs] == []
+@pytest.mark.parametrize(
+    ("model", "scores"),
+    [(row[0], row[-1]) for row in PUBLISHED] + [("biomed", row[-1]) for row in BIOMED],
+)
+def test_a_models_card_publishes_those_scores(model, scores):
+    card = (processes.ROOT / f"docs/models/builtin_{model}.md").read_text("utf-8")
+    rows = [line for line in card.splitlines() if line.startswith("|")]
+    assert any(all(f"{figure:.2f}" in row for figure in scores.values()) for row in rows)
 
 
 @pytest.mark.parametrize("model", ["genia", "biomed"])

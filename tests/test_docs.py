@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 # Its examples start Ray or Spark. tests/serving/test_ray.py runs those for Ray.
 NEEDS_A_CLUSTER = ROOT / "docs/guides/clusters.md"
 SEPARATOR = "END_OF_EXAMPLE"
@@ -64,12 +64,14 @@ def check_outputs(blocks, printed):
             assert output.strip(), code
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("blocks", examples("<!-- tested -->\n```sh"))
 def test_quick_commands(run, blocks):
     script = f"echo {SEPARATOR}\n".join(code for code, _ in blocks)
     check_outputs(blocks, run("bash", "-euo", "pipefail", "-c", script))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("blocks", examples("```python"))
 def test_python_examples(run, blocks):
     program = f"print({SEPARATOR!r})\n".join(code for code, _ in blocks)

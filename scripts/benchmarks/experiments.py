@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import server as clients
-from benchmarks.timing import in_turns, measure
+from benchmarks.timing import measure, measure_in_turns
 from benchmarks.workers import LENGTHS
 from nested_structs.files import atomic_write
 from nested_structs.formats import read_documents
@@ -19,14 +19,19 @@ GENIA = Path("data/genia_raw")
 ABSTRACTS = GENIA / "test_abstracts.jsonl"
 SENTENCES = Path("data/genia/test.jsonl")
 NECTI = Path("data/necti/test.jsonl")
-CORPORA = {SENTENCES: "genia", ABSTRACTS: "genia --raw-text", NECTI: "necti"}
+PRINTED = Path("data/necti_raw/test.jsonl")
+CORPORA = {
+    SENTENCES: "genia",
+    ABSTRACTS: "genia --raw-text",
+    NECTI: "necti",
+    PRINTED: "necti --raw-text",
+}
 
 ALLENNLP = [sys.executable, "-m", "allennlp"]
 WORKER = [sys.executable, Path(__file__).with_name("workers.py")]
 THROUGHPUT = [sys.executable, Path(__file__).with_name("throughput.py")]
 IMPORTS = [sys.executable, "-c", "import torch; from transformers import AutoModel"]
 
-RELEASE = "601910f"
 SENTENCE = (
     "Expression of the IL-2 receptor alpha gene in activated human T lymphocytes depends on the "
     "binding of NF-kappa B to its promoter."
@@ -37,8 +42,8 @@ _SPANNING_TREE = "model.use_mst_decoding_for_validation"
 Report = dict[str, Any]
 
 
-def _trained(config: str, overrides: dict[str, Any] | None = None) -> Path:
-    """The run of a shipped config, which is trained now if it has not been."""
+def _train_once(config: str, overrides: dict[str, Any] | None = None) -> Path:
+    """Returns the run of a shipped config, and trains it first if need be."""
     run = Path(FOLDER if overrides else "runs", Path(config).name)
     if not (run / "model.tar.gz").exists():
         command = [*ALLENNLP, "train", f"training_config/{config}.jsonnet", "-s", str(run)]
@@ -47,8 +52,8 @@ def _trained(config: str, overrides: dict[str, Any] | None = None) -> Path:
     return run
 
 
-def _as_text(data: Path, copies: int) -> Path:
-    """The texts of a corpus, or of a glob of its files, one a line, `copies` times over."""
+def _write_texts(data: Path, copies: int) -> Path:
+    """Writes the texts of a corpus, or of a glob of its files, one a line, `copies` times over."""
     path = FOLDER / f"{data.parent.name}-{data.stem.replace('*', 'all')}-{copies}.txt"
     with atomic_write(path) as file:
         file.write("".join(f"{document.text}\n" for document in read_documents(data)) * copies)
@@ -60,20 +65,9 @@ def _predict(model: str, data: Path, *options: object) -> list[object]:
     return [*ALLENNLP, "predict", model, data, "--output-file", output, *options]
 
 
-def _released_code() -> Path:
-    """A copy of the release from git's history, with the AllenNLP that is installed here."""
-    folder, upstream = FOLDER / RELEASE, Path("nested_structs/compat/_upstream")
-    if not (folder / upstream).exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        files = subprocess.check_output(["git", "archive", RELEASE, "nested_structs"])
-        subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
-        (folder / upstream).symlink_to(upstream.resolve())
-    return folder
-
-
-def _against_peers(commands: dict[str, list[object]], rounds: int) -> Report:
-    """The first command is ours."""
-    ours, *peers = (figures := in_turns(commands, rounds)).values()
+def _compare(commands: dict[str, list[object]], rounds: int) -> Report:
+    """Measures the commands in turns, and the first one's speed against each other's."""
+    ours, *peers = (figures := measure_in_turns(commands, rounds)).values()
     for peer in peers:
         peer["ours_is_times_as_fast"] = ours["words_per_second"] / peer["words_per_second"]
     return figures
@@ -88,29 +82,36 @@ def entities(rounds: int) -> Report:
         "builtin:genia": [*WORKER, "ours", "builtin:genia", ABSTRACTS],
         "spancat": [*WORKER, "spacy_spancat", peer / "model", ABSTRACTS],
     }
-    return _against_peers(commands, rounds)
+    return _compare(commands, rounds)
 
 
 def compounds(rounds: int) -> Report:
     """builtin:necti against allennlp-models' parser at the paper's size, with each decoder."""
     # Validating with the spanning tree would take longer than the training.
-    peer = _trained("baselines/biaffine_parser", {_SPANNING_TREE: False, "trainer.patience": 2})
+    peer = _train_once("baselines/biaffine_parser", {_SPANNING_TREE: False, "trainer.patience": 2})
     commands = {
         "builtin:necti": [*WORKER, "ours", "builtin:necti", NECTI],
         "biaffine_parser": [*WORKER, "ours", peer, NECTI, json.dumps({_SPANNING_TREE: True})],
         "biaffine_parser_greedy": [*WORKER, "ours", peer, NECTI],
     }
-    return _against_peers(commands, rounds)
+    return _compare(commands, rounds)
 
 
-def release(rounds: int) -> Report:
-    """Two built-in models with int8 against the release's, on texts that do not repeat."""
-    released, report = ["env", f"PYTHONPATH={_released_code()}"], {}
-    corpora = {"genia": GENIA / "*_abstracts.jsonl", "necti": NECTI.with_stem("*")}
+def built_in(rounds: int) -> Report:
+    """Each built-in model in float32 and with int8, on texts that do not repeat."""
+    abstracts, printed = GENIA / "*_abstracts.jsonl", PRINTED.with_stem("*")
+    corpora = {
+        "genia": abstracts,
+        "biomed": abstracts,
+        "necti": NECTI.with_stem("*"),
+        "sandhi": printed,
+        "sanskrit": printed,
+    }
+    report = {}
     for name, data in corpora.items():
-        command = [*THROUGHPUT, f"builtin:{name}", _as_text(data, 1)]
-        commands = {"int8": [*command, json.dumps({"int8": True})], RELEASE: [*released, *command]}
-        report[f"builtin:{name}"] = _against_peers(commands, rounds)
+        command = [*THROUGHPUT, f"builtin:{name}", _write_texts(data, 1)]
+        commands = {"int8": [*command, json.dumps({"int8": True})], "float32": command}
+        report[f"builtin:{name}"] = _compare(commands, rounds)
     return report
 
 
@@ -118,23 +119,23 @@ def transformer(rounds: int) -> Report:
     """MiniLM with int8 and without, and how much of prediction is not the transformer."""
     # Speed does not need the whole training.
     brief = {"trainer.num_epochs": 1, "dataset_reader.max_instances": 5000}
-    run = _trained("lhbn_genia_minilm", brief)
+    run = _train_once("lhbn_genia_minilm", brief)
     command = [*WORKER, "with_transformer", run, SENTENCES]
-    return _against_peers({"int8": [*command, "int8"], "float32": command}, rounds)
+    return _compare({"int8": [*command, "int8"], "float32": command}, rounds)
 
 
 def command_line(rounds: int) -> Report:
     """All of `allennlp predict` against the model alone, on a larger file, and with two workers."""
     report = {}
     for model, data, copies in (("builtin:genia", ABSTRACTS, 2), ("builtin:necti", NECTI, 1)):
-        tenth, whole = _as_text(data, copies), _as_text(data, 10 * copies)
+        tenth, whole = _write_texts(data, copies), _write_texts(data, 10 * copies)
         commands = {
             "model_alone": [*WORKER, "model_alone", model, tenth],
             "predict_a_tenth": _predict(model, tenth),
             "predict": _predict(model, whole),
             "two_workers": _predict(model, whole, "--workers", 2),
         }
-        alone, small, large, two = (figures := in_turns(commands, rounds)).values()
+        alone, small, large, two = (figures := measure_in_turns(commands, rounds)).values()
         report[model] = {
             **figures,
             "share_of_the_models_speed": 10 * alone["seconds"] / large["process_seconds"],
@@ -146,7 +147,7 @@ def command_line(rounds: int) -> Report:
 
 def server(rounds: int) -> Report:
     """`serve` with 16 clients against the same model without it, and one sentence's wait."""
-    data, turns = _as_text(ABSTRACTS, 3), []
+    data, turns = _write_texts(ABSTRACTS, 3), []
     texts = data.read_text(encoding="utf-8").splitlines()
     for _ in range(rounds):
         direct = measure([*THROUGHPUT, "builtin:genia", data])["words_per_second"]
@@ -159,15 +160,15 @@ def server(rounds: int) -> Report:
 
 def server_load(rounds: int) -> Report:
     """32 clients for a minute in each round, all against one server."""
-    texts = _as_text(ABSTRACTS, 1).read_text(encoding="utf-8").splitlines()
+    texts = _write_texts(ABSTRACTS, 1).read_text(encoding="utf-8").splitlines()
     with clients.serving("builtin:genia") as running:
         return clients.load_test(running, texts, seconds=60 * rounds)
 
 
 def long_document(rounds: int) -> Report:
     """All the test abstracts as one document, and that document ten times over."""
-    command = [*WORKER, "one_document", "builtin:genia", _as_text(ABSTRACTS, 1)]
-    figures = in_turns({"once": [*command, 1], "ten_times": [*command, 10]}, rounds)
+    command = [*WORKER, "one_document", "builtin:genia", _write_texts(ABSTRACTS, 1)]
+    figures = measure_in_turns({"once": [*command, 1], "ten_times": [*command, 10]}, rounds)
     return {
         **figures,
         "times_as_long": figures["ten_times"]["seconds"] / figures["once"]["seconds"],
@@ -183,7 +184,7 @@ def start_up(rounds: int) -> Report:
         "first_prediction": _predict("builtin:genia", FOLDER / "one.jsonl"),
         "inspect": [Path(sys.executable).with_name("nested-structs"), "inspect", SENTENCES],
     }
-    figures = in_turns(commands, rounds)
+    figures = measure_in_turns(commands, rounds)
     imports = figures["imports"]["process_seconds"]
     return {
         name: {**each, "times_the_imports": each["process_seconds"] / imports}
@@ -196,9 +197,11 @@ def sentence_length(rounds: int) -> Report:
     from matplotlib.figure import Figure
 
     configs = {"LHBN": "lhbn_genia_lstm", "Biaffine span classifier": "baselines/biaffine_entities"}
-    runs = {name: _trained(config, {"trainer.num_epochs": 1}) for name, config in configs.items()}
+    runs = {
+        name: _train_once(config, {"trainer.num_epochs": 1}) for name, config in configs.items()
+    }
     commands = {name: [*WORKER, "by_length", run, SENTENCES] for name, run in runs.items()}
-    figures = in_turns(commands, rounds)
+    figures = measure_in_turns(commands, rounds)
 
     plot = Figure(figsize=(6, 3.4), layout="constrained")
     axes = plot.subplots()
@@ -214,9 +217,9 @@ def sentence_length(rounds: int) -> Report:
 ALL: dict[str, Callable[[int], Report]] = {
     each.__name__: each
     for each in (
+        built_in,
         entities,
         compounds,
-        release,
         transformer,
         command_line,
         server,

@@ -1,6 +1,6 @@
 """`python throughput.py MODEL TEXTS [OPTIONS]` prints the words a second from lines to JSON.
 
-It needs only `load`, so it measures any release that `PYTHONPATH` names. Loading is left out.
+Loading is left out.
 """
 
 import json

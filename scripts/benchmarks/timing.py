@@ -26,7 +26,7 @@ def measure(command: Sequence[object]) -> Figures:
     return {"process_seconds": seconds, "peak_megabytes": megabytes, **printed}
 
 
-def in_turns(commands: Mapping[str, Sequence[object]], rounds: int) -> dict[str, Figures]:
+def measure_in_turns(commands: Mapping[str, Sequence[object]], rounds: int) -> dict[str, Figures]:
     """The median of each figure of each command. A round runs every command once."""
     turns = [{name: measure(each) for name, each in commands.items()} for _ in range(rounds)]
     return {

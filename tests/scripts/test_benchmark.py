@@ -31,7 +31,7 @@ def test_contenders_take_turns_and_their_medians_are_compared(part, tmp_path):
     log = tmp_path / "turns"
     log.touch()
     commands = {"ours": printing(log, "a", [60, 900, 50]), "peer": printing(log, "b", [30, 1, 20])}
-    report = part("experiments")._against_peers(commands, 3)
+    report = part("experiments")._compare(commands, 3)
     assert log.read_text() == "ababab"
     assert report["peer"]["ours_is_times_as_fast"] == 3
 
