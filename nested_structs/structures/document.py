@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import total_ordering
 from typing import Any
 
 from nested_structs.errors import InputError, Location
+from nested_structs.structures.fields import PREFIX
 from nested_structs.text.tokens import tokenize
 
 Pieces = tuple[tuple[int, int], ...]
+LINK_KEYS = ("identifier", "concept", "source")
+"""The fields of a `Span` that are JSON keys too, where their values are strings."""
 
 
-@dataclass(frozen=True, order=True)
+@total_ordering
+@dataclass(frozen=True, init=False)
 class Span:
-    """Tokens `[start, end)` with a type. Spans compare and hash by place and type alone."""
+    """Tokens `[start, end)` with a type. Spans compare, sort and hash by place and type alone."""
 
     start: int
     end: int
@@ -29,10 +34,62 @@ class Span:
     source: str | None = field(default=None, compare=False, repr=False)
     """The model or file that gave the mention."""
 
+    def __init__(
+        self,
+        start: int,
+        end: int,
+        type: str,
+        score: float | None = None,
+        extra: dict[str, Any] | None = None,
+        details: dict[str, Any] | None = None,
+        identifier: str | None = None,
+        concept: str | None = None,
+        source: str | None = None,
+    ) -> None:
+        # Decoders make many spans, and a frozen dataclass's own `__init__` is much slower.
+        own = self.__dict__
+        own["start"], own["end"], own["type"], own["score"] = start, end, type, score
+        own["extra"] = {} if extra is None else extra
+        own["details"] = {} if details is None else details
+        own["identifier"], own["concept"], own["source"] = identifier, concept, source
+
+    def __lt__(self, other: "Span") -> bool:
+        if self.start != other.start:
+            return self.start < other.start
+        return (self.end, self.type, self.pieces) < (other.end, other.type, other.pieces)
+
     @property
     def pieces(self) -> Pieces:
         """The `[start, end)` ranges of its tokens: one, unless the mention is discontinuous."""
         return ((self.start, self.end),)
+
+    @property
+    def length(self) -> int:
+        """The number of its tokens, without those in gaps."""
+        return self.end - self.start
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """All keys of its JSON object beyond its place, type, score and text.
+
+        Where `extra` has a value of the user's own under one of our names, ours gets a prefix.
+        """
+        keys = self.details | self.extra
+        if self.identifier is None and self.concept is None and self.source is None:
+            return keys
+        for name in LINK_KEYS:
+            if (value := getattr(self, name)) is not None:
+                keys[name if keys.get(name) in (None, "", value) else PREFIX + name] = value
+        return keys
+
+    def contains(self, other: "Span") -> bool:
+        """Returns whether every token of `other` is one of its own."""
+        if other.start < self.start or other.end > self.end:
+            return False
+        return not isinstance(self, Discontinuous) or all(
+            any(start <= first and last <= end for start, end in self.pieces)
+            for first, last in other.pieces
+        )
 
     def with_pieces(self, pieces: Pieces) -> "Span":
         """Returns the same mention at other tokens, with all that it carries."""
@@ -43,10 +100,20 @@ class Span:
 
     def shifted(self, by: int) -> "Span":
         """Returns the same span, `by` tokens further on."""
-        return self.with_pieces(tuple((start + by, end + by) for start, end in self.pieces))
+        return Span(
+            self.start + by,
+            self.end + by,
+            self.type,
+            self.score,
+            self.extra,
+            self.details,
+            self.identifier,
+            self.concept,
+            self.source,
+        )
 
 
-@dataclass(frozen=True, order=True, init=False)
+@dataclass(frozen=True, init=False)
 class Discontinuous(Span):
     """A span with gaps, made from its `pieces`. `start` and `end` are its outer edges."""
 
@@ -55,8 +122,15 @@ class Discontinuous(Span):
     pieces: Pieces = ()
 
     def __init__(self, pieces: Pieces, type: str, *rest: Any, **named: Any) -> None:
-        super().__init__(pieces[0][0], pieces[-1][1], type, *rest, **named)
-        object.__setattr__(self, "pieces", pieces)
+        super().__init__(min(pieces)[0], max(pieces)[1], type, *rest, **named)
+        self.__dict__["pieces"] = pieces
+
+    @property
+    def length(self) -> int:
+        return sum(end - start for start, end in self.pieces)
+
+    def shifted(self, by: int) -> Span:
+        return self.with_pieces(tuple((start + by, end + by) for start, end in self.pieces))
 
 
 @dataclass(frozen=True)
@@ -74,10 +148,15 @@ class Compound:
     extra: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
     details: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """All keys of its JSON object beyond its place, score and spans."""
+        return self.details | self.extra
+
 
 @dataclass(frozen=True)
 class Notice:
-    """Something that reading found or mended, such as a repeated mention."""
+    """Something that reading found or fixed, such as a repeated mention."""
 
     kind: str
     message: str
@@ -134,23 +213,31 @@ class Document:
         self.discontinuous = [span for span in mentions if len(span.pieces) > 1]
 
     def characters(self, start: int, end: int) -> tuple[int, int]:
-        """The characters of `text` that tokens `[start, end)` cover."""
+        """Returns the characters of `text` that tokens `[start, end)` cover."""
         if self.offsets is None:
             raise ValueError("this document has no text")
         return self.offsets[start][0], self.offsets[end - 1][1]
 
     def surface(self, start: int, end: int) -> str:
-        """Tokens `[start, end)` as they stand in the text, or joined by spaces if there is none."""
+        """Returns tokens `[start, end)` as the text has them, or else joined by spaces."""
         if self.text is None or self.offsets is None:
             return " ".join(self.tokens[start:end])
         first, last = self.characters(start, end)
         return self.text[first:last]
 
+    def character_pieces(self, span: Span) -> Pieces:
+        """Returns the characters of `text` that each piece of `span` covers."""
+        return tuple([self.characters(start, end) for start, end in span.pieces])
+
+    def mention_text(self, span: Span) -> str:
+        """Returns the words of `span`, with one space in the place of each gap."""
+        return " ".join([self.surface(start, end) for start, end in span.pieces])
+
 
 def raw_document(text: str, **fields: Any) -> Document:
-    """A text that our tokenizer cuts when its `tokens` or `offsets` are first read.
+    """Returns a document that is tokenised when its `tokens` or `offsets` are first read.
 
-    So it is cut by the worker that it is sent to, and not at all if it is skipped.
+    So it is tokenised by the worker that it is sent to, and not at all if it is skipped.
     """
     document = Document([], text, given_tokens=False, **fields)
     del document.tokens, document.offsets
@@ -158,8 +245,8 @@ def raw_document(text: str, **fields: Any) -> Document:
     return document
 
 
-class _CutWhenRead:
-    """Stands in for a field that a document lacks."""
+class _LazyTokens:
+    """Stands in for `tokens` or `offsets` in a document that is not yet tokenised."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -175,7 +262,7 @@ class _CutWhenRead:
 
 
 for _name in ("tokens", "offsets"):
-    setattr(Document, _name, _CutWhenRead(_name))
+    setattr(Document, _name, _LazyTokens(_name))
 
 DocumentOrError = Document | InputError
 """A record of a stream: its document, or the error that stands in its place."""

@@ -1,11 +1,12 @@
 """Entities and compounds as the JSON objects of a record, and back."""
 
+from dataclasses import replace
 from typing import Any
 
 from nested_structs.errors import InputError
 from nested_structs.structures import fields
 from nested_structs.structures.compounds import MAX_DEPTH
-from nested_structs.structures.document import Compound, Document, Span
+from nested_structs.structures.document import Compound, Discontinuous, Document, Span
 from nested_structs.structures.fields import expect, field, optional
 from nested_structs.structures.mentions import (
     Mention,
@@ -14,7 +15,7 @@ from nested_structs.structures.mentions import (
     set_token_mentions,
 )
 
-_ENTITY_DETAILS = ("directions",)
+_PIECE_KEYS = ("pieces", "char_pieces")
 _BRACKET_DETAILS = ("coarse", "name", "gloss", "vigraha", "declined")
 _COMPOUND_DETAILS = ("k_best",)
 _COMPOUND_KEYS = ("start", "end", "score", "spans", "start_char", "end_char")
@@ -24,12 +25,9 @@ def to_keys(document: Document) -> dict[str, Any]:
     """The keys of a record that hold the document's labels."""
     keys: dict[str, Any] = {}
     if document.entities is not None:
-        keys["entities"] = [_entity_record(span, document) for span in document.entities]
+        keys["entities"] = [entity_record(span, document) for span in document.entities]
     if document.discontinuous:
-        keys["discontinuous"] = [
-            {"pieces": [list(piece) for piece in mention.pieces], "type": mention.type}
-            for mention in document.discontinuous
-        ]
+        keys["discontinuous"] = [entity_record(span, document) for span in document.discontinuous]
     if document.compounds is not None:
         keys["compounds"] = [_compound_record(each, document) for each in document.compounds]
     return keys
@@ -42,16 +40,27 @@ def span_record(span: Span) -> dict[str, Any]:
     return record
 
 
-def _entity_record(span: Span, document: Document) -> dict[str, Any]:
+def entity_record(span: Span, document: Document) -> dict[str, Any]:
+    """Returns the JSON object of a mention, continuous or not."""
     record = span_record(span)
-    record["text"] = document.surface(span.start, span.end)
-    if document.offsets is not None:
-        record["start_char"], record["end_char"] = document.characters(span.start, span.end)
-    return record | span.details | span.extra if span.details or span.extra else record
+    if document.offsets is None or document.text is None:
+        record["text"] = document.surface(span.start, span.end)
+    else:
+        first, last = document.characters(span.start, span.end)
+        record["text"] = document.text[first:last]
+        record["start_char"], record["end_char"] = first, last
+    record |= span.attributes
+    if isinstance(span, Discontinuous):
+        record["text"] = document.mention_text(span)
+        record["pieces"] = [list(piece) for piece in span.pieces]
+        if document.offsets is not None:
+            record["char_pieces"] = [list(piece) for piece in document.character_pieces(span)]
+    return record
 
 
 def bracket_record(span: Span, document: Document) -> dict[str, Any]:
-    return span_record(span) | _printed_place(span, document) | span.details | span.extra
+    """Returns the JSON object of a compound's bracket."""
+    return span_record(span) | _printed_place(span, document) | span.attributes
 
 
 def _compound_record(compound: Compound, document: Document) -> dict[str, Any]:
@@ -60,7 +69,7 @@ def _compound_record(compound: Compound, document: Document) -> dict[str, Any]:
         record["score"] = compound.score
     record |= _printed_place(compound, document)
     record["spans"] = [bracket_record(span, document) for span in compound.spans]
-    return record | compound.details | compound.extra
+    return record | compound.attributes
 
 
 def _printed_place(span: Span | Compound, document: Document) -> dict[str, int]:
@@ -79,43 +88,70 @@ def set_entities(document: Document, entities: Any, discontinuous: Any, has_toke
     """Gives a document the values of its record's `entities` and `discontinuous`."""
     items = [] if entities is None else expect(entities, list, '"entities"')
     items = [item if type(item) is dict else expect(item, dict, "an entity") for item in items]
-    broken = list(map(_discontinuous, expect(discontinuous or [], list, '"discontinuous"')))
-    if has_tokens and all("start" in item for item in items):
-        set_token_mentions(document, [_mention(item, "start", "end") for item in items] + broken)
+    gapped = [
+        expect(item, dict, "a discontinuous mention")
+        for item in expect(discontinuous or [], list, '"discontinuous"')
+    ]
+    in_tokens = has_tokens and all("start" in item for item in items)
+    if in_tokens and all("pieces" in item for item in gapped):
+        mentions = [_read_entity(item, "start", "end") for item in items]
+        set_token_mentions(document, mentions + [_read_pieces(item, "pieces") for item in gapped])
         if document.text is not None:
             for item in items:
                 _check_characters(item, document)
-    elif document.text is not None and all("start_char" in item for item in items):
-        if broken:
-            raise InputError('"discontinuous" needs "tokens", and entities with "start" and "end"')
-        set_character_mentions(document, [_mention(e, "start_char", "end_char") for e in items])
-    else:
+            for item in gapped:
+                _check_character_pieces(item, document)
+        return
+
+    if document.text is None or not (in_tokens or all("start_char" in item for item in items)):
         raise InputError(
             'give every entity "start" and "end", which count the record\'s "tokens", '
-            'or every entity "start_char" and "end_char", which count characters of its "text"'
+            'or every entity "start_char" and "end_char", which count characters of its "text"; '
+            'and a discontinuous mention "pieces" or "char_pieces" likewise'
         )
-    for span in document.entities or ():
-        if span.extra:
-            span.details.update(_split_off(span.extra, _ENTITY_DETAILS))
+    mentions = []
+    for item in items:
+        if in_tokens:
+            mentions.append(_count_characters(_read_entity(item, "start", "end"), document))
+            _check_characters(item, document)
+        else:
+            mentions.append(_read_entity(item, "start_char", "end_char"))
+    for item in gapped:
+        if "char_pieces" in item:
+            mentions.append(_read_pieces(item, "char_pieces"))
+        elif has_tokens:
+            mentions.append(_count_characters(_read_pieces(item, "pieces"), document))
+        else:
+            raise InputError(
+                'a discontinuous mention needs "char_pieces", or "pieces" and "tokens"'
+            )
+    set_character_mentions(document, mentions)
 
 
-def _mention(entity: dict[str, Any], start: str, end: str) -> Mention:
+def _read_entity(entity: dict[str, Any], start: str, end: str) -> Mention:
     first, last, label = entity.get(start), entity.get(end), entity.get("type")
+    # Most of a corpus has nothing more to look at.
     if len(entity) == 3 and type(first) is int and type(last) is int and type(label) is str:
-        return Mention(
-            [(first, last)], label
-        )  # Most of a corpus: there is nothing more to look at.
+        return Mention([(first, last)], label)
     piece = (field(entity, start, int), field(entity, end, int))
     label = field(entity, "type", str)
     return Mention([piece], label, fields.score(entity), fields.span_others(entity))
 
 
-def _discontinuous(mention: Any) -> Mention:
-    pieces = field(mention, "pieces", list)
+def _read_pieces(mention: dict[str, Any], key: str) -> Mention:
+    pieces = field(mention, key, list)
     for piece in pieces:
         if not isinstance(piece, list) or [type(edge) for edge in piece] != [int, int]:
             raise InputError(f"a piece must be [start, end], not {fields.show(piece)}")
-    return Mention([(start, end) for start, end in pieces], field(mention, "type", str))
+    label, extra = field(mention, "type", str), fields.span_others(mention, _PIECE_KEYS)
+    return Mention([(start, end) for start, end in pieces], label, fields.score(mention), extra)
+
+
+def _count_characters(mention: Mention, document: Document) -> Mention:
+    """Returns a mention that counts tokens as one that counts characters."""
+    for start, end in mention.pieces:
+        check_range(start, end, len(document.tokens), "tokens", None)
+    return replace(mention, pieces=[document.characters(*piece) for piece in mention.pieces])
 
 
 def _check_characters(entity: dict[str, Any], document: Document) -> None:
@@ -123,8 +159,18 @@ def _check_characters(entity: dict[str, Any], document: Document) -> None:
     if entity.get("start_char", first) != first or entity.get("end_char", last) != last:
         raise InputError(
             f"tokens [{entity['start']}, {entity['end']}) are characters [{first}, {last}), but "
-            f"the entity says [{entity.get('start_char')}, {entity.get('end_char')}); mend or "
+            f"the entity says [{entity.get('start_char')}, {entity.get('end_char')}); fix or "
             "remove one of the two"
+        )
+
+
+def _check_character_pieces(mention: dict[str, Any], document: Document) -> None:
+    characters = [list(document.characters(*piece)) for piece in mention["pieces"]]
+    if mention.get("char_pieces", characters) != characters:
+        raise InputError(
+            f"the pieces {fields.show(mention['pieces'])} are characters {fields.show(characters)},"
+            f' but "char_pieces" says {fields.show(mention["char_pieces"])}; fix or remove one of'
+            " the two"
         )
 
 
@@ -151,4 +197,6 @@ def _bracket(record: Any, first: int, last: int) -> Span:
     if not first <= start < end <= last:
         raise InputError(f"the span [{start}, {end}) is not within its compound [{first}, {last})")
     label, extra = field(record, "type", str), fields.span_others(record)
-    return Span(start, end, label, fields.score(record), extra, _split_off(extra, _BRACKET_DETAILS))
+    details = _split_off(extra, _BRACKET_DETAILS)
+    mention = Mention((), label, fields.score(record), extra, details=details)
+    return mention.to_span(((start, end),))

@@ -8,7 +8,8 @@ from typing import Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Discontinuous, Document, Notice, Span
-from nested_structs.structures.document import raw_document
+from nested_structs.structures.document import LINK_KEYS, Pieces, raw_document
+from nested_structs.structures.fields import take
 from nested_structs.text.tokens import Offsets, tokens_within
 
 MAX_SENTENCE_TOKENS = 100_000
@@ -24,6 +25,37 @@ class Mention:
     extra: dict[str, Any] = field(default_factory=dict)
     location: Location | None = None
     """Where it is, if that is not where its document is."""
+    identifier: str | None = None
+    concept: str | None = None
+    source: str | None = None
+    details: dict[str, Any] | None = None
+
+    @classmethod
+    def from_span(cls, span: Span, pieces: Sequence[tuple[int, int]]) -> "Mention":
+        """Returns a mention at `pieces`, with all that `span` carries."""
+        rest = span.identifier, span.concept, span.source, span.details
+        return cls(pieces, span.type, span.score, span.extra, None, *rest)
+
+    def to_span(self, pieces: Pieces) -> Span:
+        """Returns a span at the tokens `pieces`. Our keys among `extra` go to their own fields."""
+        extra, details = self.extra, self.details
+        links = [self.identifier, self.concept, self.source]
+        if extra:
+            extra = dict(extra)
+            if "directions" in extra:
+                details = (details or {}) | {"directions": extra.pop("directions")}
+        if extra:
+            links = [
+                given or take(extra, name, _is_name)
+                for name, given in zip(LINK_KEYS, links, strict=True)
+            ]
+        if len(pieces) == 1:
+            return Span(*pieces[0], self.type, self.score, extra, details, *links)
+        return Discontinuous(pieces, self.type, self.score, extra, details, *links)
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and value != ""
 
 
 def text_document(
@@ -56,12 +88,16 @@ def check_range(start: int, end: int, size: int, unit: str, location: Location |
         raise InputError(message, location)
 
 
+def is_same_but_for_spaces(one: str, other: str) -> bool:
+    return one == other or "".join(one.split()) == "".join(other.split())
+
+
 def check_surface(text: str, mention: Mention, quotation: str | None) -> None:
     """Refuse a mention, counted in characters, that quotes other words than it points at."""
     for start, end in mention.pieces:
         check_range(start, end, len(text), "characters", mention.location)
     surface = " ".join(text[start:end] for start, end in mention.pieces)
-    if quotation and "".join(surface.split()) != "".join(quotation.split()):
+    if quotation and not is_same_but_for_spaces(surface, quotation):
         raise InputError(
             f"the mention says {quotation[:60]!r}, but its offsets give {surface[:60]!r}; "
             "was the text changed after it was annotated?",
@@ -70,27 +106,47 @@ def check_surface(text: str, mention: Mention, quotation: str | None) -> None:
 
 
 def set_token_mentions(document: Document, mentions: Iterable[Mention]) -> Document:
-    """Give `document` mentions counted in tokens. Repeated and discontinuous ones get a notice."""
+    """Give `document` mentions counted in tokens. Repeated and discontinuous ones get a notice.
+
+    Mentions of one place and type are no repeats if their identifiers or sources differ.
+    """
+    return _set_spans(document, ((mention, mention.pieces) for mention in mentions))
+
+
+def _set_spans(
+    document: Document, placed: Iterable[tuple[Mention, Sequence[tuple[int, int]]]]
+) -> Document:
+    """Give `document` a span for each mention, at the tokens that come with it."""
     document.entities, document.discontinuous = [], []
     seen = set()
-    for mention in mentions:
+    for mention, tokens in placed:
         location = mention.location or document.location
-        for start, end in mention.pieces:
+        for start, end in tokens:
             check_range(start, end, len(document.tokens), "tokens", location)
-        if not mention.type or not mention.pieces:
+        if not mention.type or not tokens:
             raise InputError("a mention needs a type and at least one token", location)
-        pieces = _merged(mention.pieces)
-        if (pieces, mention.type) in seen:
+        pieces = merge_pieces(tokens)
+        span = mention.to_span(pieces)
+        key = pieces, span.type, _origin(span)
+        if key in seen:
             message = f"{_describe(document, pieces, mention.type)} is repeated, and counted once"
             document.notices.append(Notice("repeated", message, location))
         elif len(pieces) > 1:
             message = f"{_describe(document, pieces, mention.type)} is in {len(pieces)} pieces"
             document.notices.append(Notice("discontinuous", message, location))
-            document.discontinuous.append(Discontinuous(pieces, mention.type))
+            document.discontinuous.append(span)
         else:
-            document.entities.append(Span(*pieces[0], mention.type, mention.score, mention.extra))
-        seen.add((pieces, mention.type))
+            document.entities.append(span)
+        seen.add(key)
     return document
+
+
+def _origin(span: Span) -> tuple[str | None, ...]:
+    """Returns its identifier and source. The user's own may be numbers, lists or objects."""
+    if not span.extra:
+        return span.identifier, span.source
+    users = [repr(value) for key in ("identifier", "source") if (value := span.extra.get(key))]
+    return span.identifier, span.source, *users
 
 
 def set_character_mentions(document: Document, mentions: Sequence[Mention]) -> Document:
@@ -115,7 +171,9 @@ def set_character_mentions(document: Document, mentions: Sequence[Mention]) -> D
             cuts.update(inner)
     if cuts:
         _split_tokens(document, sorted(cuts))
-    return set_token_mentions(document, [_in_tokens(document, mention) for mention in mentions])
+    return _set_spans(
+        document, [(mention, _find_tokens(document, mention)) for mention in mentions]
+    )
 
 
 def without_mentions(document: Document) -> Document:
@@ -134,8 +192,8 @@ def without_mentions(document: Document) -> Document:
     return bare
 
 
-def _merged(pieces: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
-    """Pieces in order, with those that touch made one."""
+def merge_pieces(pieces: Sequence[tuple[int, int]]) -> Pieces:
+    """Returns the pieces in order, with those that touch made one."""
     if len(pieces) == 1:
         return ((pieces[0][0], pieces[0][1]),)
     merged: list[tuple[int, int]] = []
@@ -177,7 +235,7 @@ def _split_tokens(document: Document, cuts: list[int]) -> None:
         document.pos = [document.pos[index] for index in origins]
 
 
-def _in_tokens(document: Document, mention: Mention) -> Mention:
+def _find_tokens(document: Document, mention: Mention) -> list[tuple[int, int]]:
     assert document.text is not None and document.offsets is not None
     location = mention.location or document.location
     pieces = []
@@ -191,4 +249,4 @@ def _in_tokens(document: Document, mention: Mention) -> Mention:
             message = f"{mention.type} {surface!r} is trimmed to its tokens"
             document.notices.append(Notice("misaligned", message, location))
         pieces.append((first, last))
-    return Mention(pieces, mention.type, mention.score, mention.extra, location)
+    return pieces

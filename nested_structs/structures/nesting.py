@@ -2,26 +2,27 @@
 
 from collections.abc import Sequence
 
-from nested_structs.structures.compounds import in_opening_order
-from nested_structs.structures.document import Document, Span
+from nested_structs.structures.document import Discontinuous, Document, Pieces, Span
 
 
 def nested_spans(document: Document) -> tuple[Sequence[Span], list[int | None]]:
-    """A document's entities or else its brackets, outer first, and the number of each one's parent.
+    """Returns a document's mentions or else its brackets, outer first, and each one's parent.
 
-    A parent is the shortest span around. Unary brackets nest in each other, while two types of one
-    entity are siblings.
+    A parent is given by its index, and is the shortest span that has all the child's tokens. Unary
+    brackets nest in each other, while two mentions of the same tokens are siblings.
     """
+    mentions = document.mentions
     brackets = [span for compound in document.compounds or () for span in compound.spans]
-    spans = in_opening_order(document.entities or brackets)
+    spans = sorted(mentions or brackets, key=lambda span: (span.start, -span.end, -span.length))
     parents: list[int | None] = []
-    shortest: dict[int, int] = {}  # By its end, the shortest span that is still open.
-    for number, span in enumerate(spans):
-        shortest = {end: other for end, other in shortest.items() if end > span.start}
-        around = [other for end, other in shortest.items() if end >= span.end]
-        parent = min(around, key=lambda n: (spans[n].end - spans[n].start, -n), default=None)
-        if document.entities and parent is not None and spans[parent].start == span.start:
-            parent = parents[parent] if spans[parent].end == span.end else parent
+    # Of the continuous spans with one end, only the last to open can be a parent.
+    candidates: dict[int | Pieces, int] = {}
+    for index, span in enumerate(spans):
+        candidates = {key: n for key, n in candidates.items() if spans[n].end > span.start}
+        around = [n for n in candidates.values() if spans[n].contains(span)]
+        parent = min(around, key=lambda n: (spans[n].length, -n), default=None)
+        if mentions and parent is not None and spans[parent].pieces == span.pieces:
+            parent = parents[parent]
         parents.append(parent)
-        shortest[span.end] = number
+        candidates[span.pieces if isinstance(span, Discontinuous) else span.end] = index
     return spans, parents

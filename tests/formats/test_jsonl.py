@@ -6,6 +6,9 @@ from nested_structs.errors import InputError, Location
 from nested_structs.structures import Compound, Discontinuous, Span
 from nested_structs.structures.records import from_record, to_record
 
+GAPPED = {"pieces": [[0, 1], [2, 3]], "char_pieces": [[0, 3], [10, 14]], "type": "DNA"}
+GAPPED |= {"start": 0, "end": 3, "start_char": 0, "end_char": 14, "text": "The gene", "score": 0.5}
+GAPPED |= {"identifier": "NCBIGene:3558", "concept": "IL2", "source": "rules.tsv", "kb": [1]}
 ENTITIES = {
     "id": 7,
     "doc_id": 12,
@@ -16,7 +19,7 @@ ENTITIES = {
         {"start": 1, "end": 3, "type": "DNA", "score": 0.98, "kb": "x"}
         | {"text": "IL-2  gene", "start_char": 4, "end_char": 14}
     ],
-    "discontinuous": [{"pieces": [[0, 1], [2, 3]], "type": "DNA"}],
+    "discontinuous": [GAPPED],
 }
 BRACKETS = [
     {"start": 0, "end": 3, "type": "U", "score": 0.71},

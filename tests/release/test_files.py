@@ -16,14 +16,28 @@ def records(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def without_added_keys(written, stored):
+    """Discontinuous mentions have gained the keys of an entity. Nothing else may differ."""
+    for record, earlier in zip(written, stored, strict=True):
+        for mention, keys in zip(
+            record.get("discontinuous", ()), earlier.get("discontinuous", ()), strict=True
+        ):
+            for added in mention.keys() - keys:
+                del mention[added]
+    return written
+
+
 @pytest.mark.parametrize(
     "path", sorted(ROOT.glob("fixtures/release/*/records/*")), ids=lambda path: path.stem
 )
 def test_json_lines_come_through_whole(path, nested_structs_command, tmp_path):
     expected = records(path.read_text(encoding="utf-8"))
-    assert records(nested_structs_command("convert", path)) == expected
+    assert (
+        without_added_keys(records(nested_structs_command("convert", path)), expected) == expected
+    )
     assert write_documents(read_documents(path), tmp_path / "copy.jsonl") == {}
-    assert records((tmp_path / "copy.jsonl").read_text(encoding="utf-8")) == expected
+    copied = records((tmp_path / "copy.jsonl").read_text(encoding="utf-8"))
+    assert without_added_keys(copied, expected) == expected
 
 
 @pytest.mark.parametrize("task", GOLD)
