@@ -1,93 +1,253 @@
-"""Offsets from a browser, which counts an emoji or a rare Chinese character as two."""
+"""Detects what a file's offsets count, and converts them to code points.
+
+Python counts code points, a browser UTF-16 units, and some tools UTF-8 bytes. Any of them may
+count CRLF as one. Few files say which, so quotations decide, and else the edges of tokens.
+"""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 from nested_structs.errors import InputError, Location
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document, Notice
-from nested_structs.structures.mentions import Mention, check_surface
+from nested_structs.structures.mentions import Mention, check_surface, is_same_but_for_spaces
 from nested_structs.text.tokens import tokenize
 
-_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
-_ESCAPED = re.compile(r"\\ud[89ab]", re.IGNORECASE)
+LOOKAHEAD = 1_000
+"""How many further records are read before the unit of a doubtful one is decided."""
+_DECISIVE_LEAD = 5
 
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
+_CRLF = re.compile("\r\n")
+
+Item = TypeVar("Item")
+Parsed = TypeVar("Parsed")
 Quoted = tuple[Mention, str | None]
 """A mention, and the words that its file says it has."""
 
+CODE_POINTS, UTF16, BYTES = "code points", "UTF-16 units", "UTF-8 bytes"
+
+
+class Unit(NamedTuple):
+    """One way to count a text."""
+
+    name: str = CODE_POINTS
+    crlf_as_one: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name}, with CRLF as one" if self.crlf_as_one else self.name
+
+
+PLAIN = Unit()
+UNITS = [Unit(name, crlf) for name in (CODE_POINTS, UTF16, BYTES) for crlf in (False, True)]
+
+
+class _Fit(NamedTuple):
+    """How well mentions fit their text."""
+
+    sound: int
+    """The mentions that lie within it, and that quote it rightly if they quote it."""
+    edges: int
+    """The starts and ends that are those of tokens, or that a quotation confirms."""
+
 
 class Units:
-    """Tells whether a file counts characters or UTF-16 units.
+    """Decides the unit of one file's offsets. Each record that tells units apart has a vote.
 
-    A record's quotations decide, then the edges of its tokens, and then the file's other records.
+    Only a record's own quotations and length overrule the vote.
+
+    # Parameters
+
+    preferred : The unit that wins a tie.
     """
 
-    def __init__(self) -> None:
-        self._lead_of_utf16 = 0
+    def __init__(self, preferred: Unit = PLAIN) -> None:
+        self._units = sorted(UNITS, key=lambda unit: unit != preferred)
+        self._votes: Counter[Unit] = Counter()
+        self.is_voting = True
+        self.doubts = 0
+        """How often a unit was chosen that later records could still outvote."""
+
+    def recount(
+        self, text: str, quoted: Sequence[Quoted], notices: list[Notice], location: Location | None
+    ) -> list[Quoted]:
+        """Returns the mentions counted in code points, and adds a notice if that moves any."""
+        if not quoted or (text.isascii() and "\r\n" not in text):
+            return list(quoted)
+        if self._is_clearly_plain(text, quoted):
+            return list(quoted)
+        readings = {unit: to_code_points(text, quoted, unit) for unit in self._units}
+        fits = {unit: _measure_fit(text, reading) for unit, reading in readings.items()}
+        if self.is_voting:
+            self._vote(fits, quoted)
+        # Bytes shift every offset of some languages, and so fit a faulty record by chance.
+        units = [unit for unit in self._units if unit.name != BYTES or self._votes[unit]]
+        chosen = max(units, key=lambda unit: (fits[unit].sound, self._votes[unit]))
+        self.doubts += any(
+            fits[rival].sound == fits[chosen].sound
+            and self._votes[chosen] - self._votes[rival] < _DECISIVE_LEAD
+            and readings[rival] != readings[chosen]
+            for rival in self._units
+        )
+        if readings[chosen] != readings[PLAIN]:
+            notices.append(Notice("mended", f"offsets are read as {chosen}", location))
+        return readings[chosen]
 
     def in_characters(
         self, text: str, quoted: Sequence[Quoted], notices: list[Notice], location: Location | None
     ) -> list[Mention]:
-        """The mentions counted in characters, and checked against their quotations."""
-        moved = recounted(text, quoted)
-        if moved != list(quoted):
-            plain, utf16 = _fit(text, quoted), _fit(text, moved)
-            self._lead_of_utf16 += (utf16 > plain) - (plain > utf16)
-            if (*utf16[:2], self._lead_of_utf16) > (*plain[:2], 0):
-                notices.append(Notice("mended", "offsets are read as UTF-16 units", location))
-                quoted = moved
+        """Recounts the mentions, and then refuses any that does not match its quotation."""
+        quoted = self.recount(text, quoted, notices, location)
         for mention, quotation in quoted:
             check_surface(text, mention, quotation)
         return [mention for mention, _ in quoted]
 
+    def _is_clearly_plain(self, text: str, quoted: Sequence[Quoted]) -> bool:
+        """Settles the usual case quickly: only bytes would differ, and nothing speaks for them."""
+        if "\r\n" in text or _TWO_UNITS.search(text):
+            return False
+        if max(self._units, key=self._votes.__getitem__).name == BYTES:
+            return False
+        if _measure_fit(text, quoted) != _perfect_fit(quoted):
+            return False
+        end = max((end for mention, _ in quoted for _, end in mention.pieces), default=0)
+        if self.is_voting and not text[:end].isascii():
+            self._votes.update(unit for unit in UNITS if unit.name != BYTES)
+        return True
+
+    def _vote(self, fits: dict[Unit, _Fit], quoted: Sequence[Quoted]) -> None:
+        has_quotations = any(quotation for _, quotation in quoted)
+        if not has_quotations:
+            perfect = _perfect_fit(quoted)
+            fits = {unit: fit for unit, fit in fits.items() if unit.name != BYTES or fit == perfect}
+        best = max(fits.values())
+        if best != min(fits.values()) or len(fits) < len(UNITS):
+            for unit, fit in fits.items():
+                if fit == best:
+                    self._votes[unit] += _DECISIVE_LEAD if has_quotations else 1
+
+
+def read_with_units(
+    items: Iterable[Item], parse: Callable[[Item, Units], Parsed], preferred: Unit = PLAIN
+) -> Iterator[Parsed]:
+    """Yields `parse(item, units)` for each record of one file, in order.
+
+    A record whose unit is in doubt waits for the votes of the next `LOOKAHEAD`, and is then parsed
+    again. So `parse` must leave its item unchanged, and return its errors, not raise them.
+    """
+    units = Units(preferred)
+
+    def attempt(item: Item) -> tuple[Item, Parsed, bool]:
+        doubts = units.doubts
+        return item, parse(item, units), units.doubts > doubts
+
+    attempts = map(attempt, items)
+    for item, parsed, is_doubtful in attempts:
+        if not is_doubtful:
+            yield parsed
+            continue
+        waiting = [(item, parsed, is_doubtful)]
+        failure = None
+        try:
+            waiting.extend(islice(attempts, LOOKAHEAD))
+        except InputError as error:  # The records before a fault in the file still count.
+            failure = error
+        units.is_voting = False
+        for item, parsed, is_doubtful in waiting:
+            yield parse(item, units) if is_doubtful else parsed
+        units.is_voting = True
+        if failure:
+            raise failure
+
 
 def parse_json(
-    source: Source, parse: Callable[..., Document | list[Document]]
+    source: Source, parse: Callable[..., Document | list[Document]], preferred: Unit = PLAIN
 ) -> Iterator[Document | InputError]:
-    """As `Source.parse_json`, where `parse` also takes the file's `units`."""
-    parse = partial(parse, units=Units())
-    if _TWO_UNITS.search(source.head) or _ESCAPED.search(source.head):
-        for record in source.head_records:  # Later records may show what the first cannot.
-            with suppress(InputError):
-                parse(record, None)
-    return source.parse_json(parse)
+    """Does what `Source.parse_json` does, where `parse` also takes the file's `units`."""
+
+    def parse_item(item: tuple[Any, Location] | InputError, units: Units) -> Sequence[Any]:
+        if isinstance(item, InputError):
+            return [item]
+        try:
+            parsed = parse(*item, units=units)
+        except InputError as error:
+            return [error if error.location else InputError(error.message, item[1])]
+        return parsed if isinstance(parsed, list) else [parsed]
+
+    for parsed in read_with_units(source.json_records(), parse_item, preferred):
+        yield from parsed
 
 
-def counter(text: str) -> Callable[[int], int]:
-    """Turns an offset in the text's characters into one in UTF-16 units."""
-    wide = [match.start() for match in _TWO_UNITS.finditer(text)]
-    return lambda offset: offset + bisect_left(wide, offset)
+def make_counter(text: str, unit: Unit) -> Callable[[int], int]:
+    """Returns a function from code points of `text` to `unit`, which must not be bytes."""
+    is_utf16 = unit.name == UTF16 and not text.isascii()
+    wide = [match.start() for match in _TWO_UNITS.finditer(text)] if is_utf16 else []
+    breaks = [match.start() for match in _CRLF.finditer(text)] if unit.crlf_as_one else []
+    return lambda offset: offset + bisect_left(wide, offset) - bisect_left(breaks, offset)
 
 
-def recounted(text: str, quoted: Sequence[Quoted]) -> list[Quoted]:
-    """Mentions that count UTF-16 units, in characters."""
-    wide = [] if text.isascii() else _TWO_UNITS.finditer(text)
-    halves = [match.end() + earlier for earlier, match in enumerate(wide)]
-    if not halves:
+def to_code_points(text: str, quoted: Sequence[Quoted], unit: Unit) -> list[Quoted]:
+    """Returns mentions that count `unit` as mentions that count code points."""
+    counted = text.replace("\r\n", "\n") if unit.crlf_as_one else text
+    if len(counted) == len(text) and (unit.name == CODE_POINTS or text.isascii()):
         return list(quoted)
+    edges = sorted({edge for mention, _ in quoted for piece in mention.pieces for edge in piece})
+    places = edges
+    if unit.name == UTF16:
+        halves = [match.end() + n for n, match in enumerate(_TWO_UNITS.finditer(counted))]
+        places = [edge - bisect_left(halves, edge) for edge in edges]
+    elif unit.name == BYTES:
+        places = list(_count_code_points(counted.encode(errors="surrogatepass"), edges))
+    if unit.crlf_as_one:
+        breaks = [match.start() - n for n, match in enumerate(_CRLF.finditer(text))]
+        places = [place + bisect_left(breaks, place) for place in places]
+    moved = dict(zip(edges, places, strict=True))
+    return [
+        (replace(mention, pieces=[(moved[a], moved[b]) for a, b in mention.pieces]), quotation)
+        for mention, quotation in quoted
+    ]
 
-    def moved(mention: Mention) -> Mention:
-        pieces = [
-            (start - bisect_left(halves, start), end - bisect_left(halves, end))
-            for start, end in mention.pieces
-        ]
-        return replace(mention, pieces=pieces)
 
-    return [(moved(mention), quotation) for mention, quotation in quoted]
+def _count_code_points(encoded: bytes, edges: list[int]) -> Iterator[int]:
+    """Yields the code points before each sorted byte offset; -1 if it is not between two."""
+    done = count = 0
+    for edge in edges:
+        is_inside = 0 <= edge < len(encoded) and encoded[edge] & 0xC0 == 0x80
+        if is_inside or not 0 <= edge <= len(encoded):
+            yield -1
+        else:
+            count += len(encoded[done:edge].decode(errors="surrogatepass"))
+            done = edge
+            yield count
 
 
-def _fit(text: str, quoted: Sequence[Quoted]) -> tuple[int, bool, int]:
-    """How many quotations are right; whether all edges are those of tokens, and how many are."""
-    right = 0
+def _perfect_fit(quoted: Sequence[Quoted]) -> _Fit:
+    return _Fit(len(quoted), sum(2 * len(mention.pieces) for mention, _ in quoted))
+
+
+def _measure_fit(text: str, quoted: Sequence[Quoted]) -> _Fit:
+    sound = edges = 0
     for mention, quotation in quoted:
-        with suppress(InputError):
-            check_surface(text, mention, quotation)
-            right += 1
-    tokens = tokenize(text)
-    starts, ends = {start for start, _ in tokens}, {end for _, end in tokens}
-    edges = [hit for m, _ in quoted for a, b in m.pieces for hit in (a in starts, b in ends)]
-    return right, all(edges), sum(edges)
+        if not all(0 <= start < end <= len(text) for start, end in mention.pieces):
+            continue
+        surface = " ".join([text[start:end] for start, end in mention.pieces])
+        sound += not quotation or is_same_but_for_spaces(surface, quotation)
+        if surface == quotation:
+            edges += 2 * len(mention.pieces)
+            continue
+        for start, end in mention.pieces:
+            edges += not text[start].isspace() and _is_edge(text[start - 1 : start + 1])
+            edges += not text[end - 1].isspace() and _is_edge(text[end - 1 : end + 1])
+    return _Fit(sound, edges)
+
+
+@lru_cache(maxsize=4096)
+def _is_edge(pair: str) -> bool:
+    """Returns whether a token starts or ends between two characters, or the text does."""
+    return len(pair) < 2 or tokenize(pair) != [(0, 2)]

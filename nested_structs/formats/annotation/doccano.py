@@ -46,7 +46,9 @@ def _document(record: Any, location: Location, units: utf16.Units) -> Document:
     items = [item for key in keys for item in record[key]]
     quoted = [quoted_mention(item, "start_offset", "end_offset") for item in items]
     if is_ours:
-        mentions = [mention for mention, _ in utf16.recounted(text, quoted)]
+        mentions = [
+            mention for mention, _ in utf16.to_code_points(text, quoted, utf16.Unit(utf16.UTF16))
+        ]
     else:
         mentions = units.in_characters(text, quoted, document.notices, location)
     if keys:
@@ -63,7 +65,7 @@ def _record(document: Document, target: Target) -> dict[str, Any]:
     document = annotation_tools.as_spans(document, target, taken)
     annotation_tools.lose_tokens(document, target)
     target.lose_unlabelled(document)
-    unit = utf16.counter(document.text or "")
+    unit = utf16.make_counter(document.text or "", utf16.Unit(utf16.UTF16))
     triples = [
         [*map(unit, document.characters(span.start, span.end)), span.type]
         for span in document.entities or ()
