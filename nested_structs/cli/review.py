@@ -8,7 +8,7 @@ from nested_structs.cli import options
 from nested_structs.cli.convert import add_output, write
 from nested_structs.files import check_output
 from nested_structs.formats import read_documents
-from nested_structs.review import review
+from nested_structs.scoring.review import review
 from nested_structs.scoring.selection import Selection
 
 

@@ -1,7 +1,6 @@
 """`nested-structs score`: the full report on one system."""
 
 import argparse
-import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from nested_structs.cli import options
 from nested_structs.files import check_output
 from nested_structs.scoring.plots import check_plot, plot
 from nested_structs.scoring.tables import format_report
+from nested_structs.structures.fields import to_json
 
 logger = logging.getLogger(__name__)
 
@@ -54,4 +54,4 @@ def run(args: argparse.Namespace) -> None:
     if args.plot:
         plot(report, args.plot)
         logger.info("Wrote %s", args.plot)
-    print(json.dumps(report, indent=2, ensure_ascii=False) if args.json else format_report(report))
+    print(to_json(report, indent=2) if args.json else format_report(report))

@@ -1,6 +1,5 @@
 """Our own JSON Lines, for every task."""
 
-import json
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -11,6 +10,7 @@ from nested_structs.formats.source import Source
 from nested_structs.formats.tables.json_rows import WORD_KEYS, has_own_keys, read_json_rows
 from nested_structs.formats.target import PARTS, Target
 from nested_structs.structures import Document
+from nested_structs.structures.fields import to_json
 from nested_structs.structures.records import from_record, to_record
 
 
@@ -32,10 +32,9 @@ def _read(source: Source) -> Iterator[Document | InputError]:
 
 
 def _write(documents: Iterable[Document], target: Target) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
     with target.open() as stream:
         for document in documents:
-            stream.write(encode(to_record(document)) + "\n")
+            stream.write(to_json(to_record(document)) + "\n")
 
 
 register_format(

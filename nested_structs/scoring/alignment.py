@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise, zip_longest
+from itertools import accumulate, pairwise, starmap, zip_longest
 from typing import NamedTuple
 
 from nested_structs.errors import InputError
@@ -21,7 +21,7 @@ UNKNOWN_FORM = "<_UNK>"
 
 _LABELS = ("entities", "compounds", "segmented")
 _LEAST_LIKENESS = 0.5
-_MEND = "Both files need the same records, in the same order."
+_ADVICE = "Both files need the same records, in the same order."
 
 
 class Pair(NamedTuple):
@@ -40,10 +40,12 @@ class Pair(NamedTuple):
 def align(gold: Iterable[Document], predicted: Iterable[Document]) -> Iterator[Pair]:
     for number, (expected, found) in enumerate(zip_longest(gold, predicted), 1):
         if found is None:
-            message = f"gold record {number} has no prediction: the predictions end there. {_MEND}"
+            message = (
+                f"gold record {number} has no prediction: the predictions end there. {_ADVICE}"
+            )
             raise InputError(message, expected.location)
         if expected is None:
-            message = f"predicted record {number} has no gold: the gold ends there. {_MEND}"
+            message = f"predicted record {number} has no gold: the gold ends there. {_ADVICE}"
             raise InputError(message, found.location)
         _check_annotations(expected, found)
         yield _pair(expected, found)
@@ -129,7 +131,7 @@ def _check_components(gold: Document, predicted: Document) -> None:
 
 
 def _pair_by_characters(gold: Document, predicted: Document) -> Pair:
-    """Cuts one text wherever either side cuts it, so that equal spans cover equal characters."""
+    """Splits a text at both sides' token edges, so that equal spans cover equal characters."""
     if gold.text is not None and gold.text == predicted.text and gold.offsets and predicted.offsets:
         text, gold_offsets, predicted_offsets = gold.text, gold.offsets, predicted.offsets
     else:
@@ -143,8 +145,8 @@ def _pair_by_characters(gold: Document, predicted: Document) -> Pair:
     pieces = [(start, end) for start, end in pairwise(cuts) if not text[start:end].isspace()]
     gold_starts = [start for start, _ in gold_offsets]
     return Pair(
-        _recut(gold, text, gold_offsets, pieces),
-        _recut(predicted, text, predicted_offsets, pieces),
+        _retokenise(gold, text, gold_offsets, pieces),
+        _retokenise(predicted, text, predicted_offsets, pieces),
         [bisect_right(gold_starts, start) - 1 for start, _ in pieces],
         Cuts.same(len(pieces)),
     )
@@ -176,10 +178,10 @@ def _place(tokens: list[str], text: str) -> Offsets:
     ]
 
 
-def _recut(document: Document, text: str, offsets: Offsets, pieces: Offsets) -> Document:
+def _retokenise(document: Document, text: str, offsets: Offsets, pieces: Offsets) -> Document:
     starts, ends = [start for start, _ in pieces], [end for _, end in pieces]
 
-    def moved(start: int, end: int) -> tuple[int, int]:
+    def move(start: int, end: int) -> tuple[int, int]:
         first, last = (
             bisect_left(starts, offsets[start][0]),
             bisect_right(ends, offsets[end - 1][1]),
@@ -189,22 +191,12 @@ def _recut(document: Document, text: str, offsets: Offsets, pieces: Offsets) -> 
             raise InputError(message, document.location)
         return first, last
 
-    entities = []
-    for span in document.entities or ():
-        start, end = moved(span.start, span.end)
-        entities.append(replace(span, start=start, end=end))
-    return replace(
-        document,
-        text=text,
-        tokens=[text[start:end] for start, end in pieces],
-        offsets=pieces,
-        pos=None,
-        entities=entities,
-        discontinuous=[
-            replace(mention, pieces=tuple(moved(*piece) for piece in mention.pieces))
-            for mention in document.discontinuous
-        ],
+    tokens = [text[start:end] for start, end in pieces]
+    retokenised = replace(document, text=text, tokens=tokens, offsets=pieces, pos=None)
+    retokenised.set_mentions(
+        [span.with_pieces(tuple(starmap(move, span.pieces))) for span in document.mentions]
     )
+    return retokenised
 
 
 def _mismatch(gold: Document, gold_index: int, predicted: Document, index: int) -> InputError:
@@ -215,6 +207,6 @@ def _mismatch(gold: Document, gold_index: int, predicted: Document, index: int) 
     where = f" ({gold.location})" if gold.location else ""
     return InputError(
         f"this record does not line up with the gold{where}: from token {index} it has "
-        f"{quote(predicted, index)}, where the gold has {quote(gold, gold_index)}. {_MEND}",
+        f"{quote(predicted, index)}, where the gold has {quote(gold, gold_index)}. {_ADVICE}",
         predicted.location,
     )

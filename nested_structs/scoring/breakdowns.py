@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from nested_structs.scoring.alignment import Pair
 from nested_structs.scoring.fractions import precision_recall_f1, share
-from nested_structs.scoring.mentions import ERROR_KINDS, Match, Mention, Standing, standings
+from nested_structs.scoring.mentions import ERROR_KINDS, Match, Standing, list_tokens, standings
+from nested_structs.structures import Span
 
 Report = dict[str, Any]
 Group = TypeVar("Group", str, int)
@@ -20,7 +21,7 @@ DIRECTIONS = ("forward", "backward")
 class Verdict(NamedTuple):
     """A mention that is in the gold, in the predictions, or in both."""
 
-    mention: Mention
+    mention: Span
     in_gold: bool
     predicted: bool
     standing: Standing
@@ -30,10 +31,10 @@ class Verdict(NamedTuple):
     @property
     def length(self) -> int:
         """In the gold's own tokens."""
-        return len({self.pair.gold_token[token] for token in self.mention.tokens})
+        return len({self.pair.gold_token[token] for token in list_tokens(self.mention)})
 
 
-def outcomes(pair: Pair, gold: list[Mention], predicted: list[Mention]) -> list[Verdict]:
+def outcomes(pair: Pair, gold: list[Span], predicted: list[Span]) -> list[Verdict]:
     in_gold, in_predicted = standings(gold), standings(predicted)
     either = (in_predicted | in_gold).items()
     return [Verdict(m, m in in_gold, m in in_predicted, standing, pair) for m, standing in either]

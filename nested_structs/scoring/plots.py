@@ -7,6 +7,7 @@ from nested_structs.errors import InputError, Location
 from nested_structs.files import atomic_write
 from nested_structs.scoring.breakdowns import Report
 from nested_structs.scoring.tables import BREAKDOWNS, heading
+from nested_structs.text.display import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,6 +17,7 @@ COLOURS = ("#9ecae1", "#fdae6b", "#08519c")
 SERIES = ("precision", "recall", "f1", "uss", "lss", "em")
 MOST_GROUPS = 12
 PANELS_IN_A_ROW = 3
+LONGEST_LABEL = 30
 
 
 def check_plot(path: Path) -> None:
@@ -25,10 +27,13 @@ def check_plot(path: Path) -> None:
     try:
         import matplotlib  # noqa: F401
     except ImportError:
-        raise InputError("plots need matplotlib: run `pip install matplotlib`") from None
+        raise InputError(
+            "plots need matplotlib: run `pip install 'nested_structs[plot]'`"
+        ) from None
 
 
 def plot(report: Report, path: Path) -> None:
+    """Draws the report into `path`, in the format that its suffix names."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -45,6 +50,12 @@ def plot(report: Report, path: Path) -> None:
         _confusion(next(panels), report)
         with atomic_write(path, binary=True) as file:
             figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
+
+
+def _label(name: str) -> str:
+    """Returns a type's name as it fits under an axis, and as XML can hold it."""
+    name = "".join(letter if letter.isprintable() else "\ufffd" for letter in printable(name))
+    return name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 3]}..."
 
 
 def _size(group: Report) -> int:
@@ -71,7 +82,10 @@ def _scores(axes: "Axes", title: str, groups: Report) -> None:
         axes.bar(positions, heights, 0.27, color=colour, label=heading(key))
     slanted = sum(map(len, names)) > 36
     axes.set_xticks(
-        range(len(names)), names, rotation=35 * slanted, ha="right" if slanted else "center"
+        range(len(names)),
+        [_label(name) for name in names],
+        rotation=35 if slanted else 0,
+        ha="right" if slanted else "center",
     )
     axes.set(ylim=(0, 112), yticks=range(0, 101, 20), ylabel="%")
     axes.legend(ncol=len(series), loc="upper right", frameon=False, borderpad=0)
@@ -93,7 +107,7 @@ def _confusion(axes: "Axes", report: Report) -> None:
         for x, count in enumerate(row):
             colour = "white" if shares[y][x] > 0.6 else "black"
             axes.text(x, y, str(count or ""), ha="center", va="center", color=colour, size=7)
-    names = [type_ or "(none)" for type_ in types]
+    names = [_label(type_ or "(none)") for type_ in types]
     axes.set_xticks(range(len(types)), names, rotation=35, ha="right")
     axes.set_yticks(range(len(types)), names)
     axes.set(xlabel="predicted", ylabel="gold")

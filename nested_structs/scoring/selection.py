@@ -4,7 +4,8 @@ import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from nested_structs.scoring.mentions import Mention, snapped, standings
+from nested_structs.scoring.mentions import snap_to_gold, standings
+from nested_structs.structures import Span
 
 logger = logging.getLogger(__name__)
 
@@ -30,32 +31,32 @@ class Selection:
 
     def apply(
         self,
-        gold: list[Mention],
-        predicted: list[Mention],
+        gold: list[Span],
+        predicted: list[Span],
         complete_for: Collection[str] | None = None,
-    ) -> tuple[list[Mention], list[Mention]]:
-        """One record's mentions as they are compared. Its gold judges the types `complete_for`."""
+    ) -> tuple[list[Span], list[Span]]:
+        """Returns a record's mentions as they are compared. Its gold judges `complete_for`."""
         if complete_for is not None:
-            judged = {self._mapped(each) for each in complete_for}
-            predicted = [each for each in predicted if self._mapped(each.type) in judged]
+            judged = {self._rename(name) for name in complete_for}
+            predicted = [span for span in predicted if self._rename(span.type) in judged]
         gold, predicted = self._select(gold), self._select(predicted)
-        return gold, snapped(gold, predicted) if self.overlap else predicted
+        return gold, snap_to_gold(gold, predicted) if self.overlap else predicted
 
     def warn_of_absent(self, present: set[str]) -> None:
-        """A type that is named but is in neither file is probably misspelled."""
-        mapped = set(map(self._mapped, present))
+        """Warns of a type that is named but is in neither file, and so is probably misspelled."""
+        mapped = set(map(self._rename, present))
         for name in sorted({*self.map_types} - present | {*self.types} - mapped):
             known = ", ".join(sorted(present if name in self.map_types else mapped))
             logger.warning("No mention has the type %r. The types are: %s.", name, known)
 
-    def _mapped(self, name: str) -> str:
+    def _rename(self, name: str) -> str:
         return self.map_types.get(name, name)
 
-    def _select(self, mentions: list[Mention]) -> list[Mention]:
+    def _select(self, mentions: list[Span]) -> list[Span]:
         if self.map_types:
-            mentions = sorted({replace(m, type=self._mapped(m.type)) for m in mentions})
+            mentions = sorted({replace(m, type=self._rename(m.type)) for m in mentions})
         if self.types:
-            mentions = [each for each in mentions if each.type in self.types]
+            mentions = [span for span in mentions if span.type in self.types]
         if self.outermost:
             mentions = [m for m, standing in standings(mentions).items() if standing.depth == 1]
         return mentions

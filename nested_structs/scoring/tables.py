@@ -132,8 +132,12 @@ def _selection(report: Report) -> str:
     if not (chosen := report.get("selection")):
         return ""
     steps = [f"{old} as {new}" for old, new in chosen["map_types"].items()]
-    steps += [f"only {', '.join(chosen['types'])}"] * bool(chosen["types"])
-    steps += ["only the outermost"] * chosen["outermost"] + ["by overlap"] * chosen["overlap"]
+    if chosen["types"]:
+        steps.append(f"only {', '.join(chosen['types'])}")
+    if chosen["outermost"]:
+        steps.append("only the outermost")
+    if chosen["overlap"]:
+        steps.append("by overlap")
     return f"\nScored: {printable('; '.join(steps))}."
 
 

@@ -10,15 +10,15 @@ from nested_structs.errors import InputError
 from nested_structs.scoring import breakdowns, compound_groups
 from nested_structs.scoring.alignment import Pair, segments
 from nested_structs.scoring.breakdowns import Report, Verdict
-from nested_structs.scoring.mentions import Mention, bracket_mentions, entity_mentions, match
+from nested_structs.scoring.mentions import bracket_mentions, entity_mentions, list_tokens, match
 from nested_structs.scoring.segments import count_segments, segment_scores
 from nested_structs.scoring.selection import Selection
 from nested_structs.structures.compounds import COARSE_CLASSES
-from nested_structs.structures.document import Document
+from nested_structs.structures.document import Document, Span
 
 logger = logging.getLogger(__name__)
 
-Sides = tuple[list[Mention], list[Mention]]
+Sides = tuple[list[Span], list[Span]]
 
 
 class Task:
@@ -94,7 +94,7 @@ class Entities(_SpanTask):
 
     @classmethod
     def has_labels(cls, document: Document) -> bool:
-        return bool(document.entities or document.discontinuous)
+        return bool(document.mentions)
 
     def find_mentions(self) -> list[Sides]:
         found = [(entity_mentions(p.gold), entity_mentions(p.predicted)) for p in self.pairs]
@@ -115,8 +115,8 @@ class Entities(_SpanTask):
     def _by_seen(self, train: Iterable[Document]) -> Report:
         """An entity is seen if one in training has its characters, whatever its type and tokens."""
 
-        def letters(document: Document, mention: Mention) -> str:
-            return "".join("".join(document.tokens[i] for i in sorted(mention.tokens)).split())
+        def letters(document: Document, mention: Span) -> str:
+            return "".join("".join(document.tokens[i] for i in list_tokens(mention)).split())
 
         def group(outcome: Verdict) -> str:
             return "seen" if letters(outcome.pair.gold, outcome.mention) in seen else "unseen"
@@ -153,8 +153,8 @@ class Compounds(_SpanTask):
     def no_type_in_common(self, gold: set[str], predicted: set[str]) -> None:
         coarse = set(COARSE_CLASSES.values())
         if gold.isdisjoint(coarse) != predicted.isdisjoint(coarse):
-            mend = "give --coarse to score both by their broad classes"
-            raise InputError(f"{_both(gold, predicted)}: {mend}")
+            advice = "give --coarse to score both by their broad classes"
+            raise InputError(f"{_both(gold, predicted)}: {advice}")
         super().no_type_in_common(gold, predicted)
 
     @staticmethod

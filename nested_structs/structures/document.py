@@ -64,7 +64,7 @@ class Span:
         return ((self.start, self.end),)
 
     @property
-    def length(self) -> int:
+    def size(self) -> int:
         """The number of its tokens, without those in gaps."""
         return self.end - self.start
 
@@ -82,6 +82,12 @@ class Span:
                 keys[name if keys.get(name) in (None, "", value) else PREFIX + name] = value
         return keys
 
+    @property
+    def directions(self) -> dict[str, float]:
+        """Its score from each of LHBN's directions that found it."""
+        scores = self.details.get("directions")
+        return scores if isinstance(scores, dict) else {}
+
     def contains(self, other: "Span") -> bool:
         """Returns whether every token of `other` is one of its own."""
         if other.start < self.start or other.end > self.end:
@@ -91,12 +97,20 @@ class Span:
             for first, last in other.pieces
         )
 
+    def strictly_contains(self, other: "Span") -> bool:
+        """Returns whether it has every token of `other`, and more."""
+        return self.size > other.size and self.contains(other)
+
     def with_pieces(self, pieces: Pieces) -> "Span":
         """Returns the same mention at other tokens, with all that it carries."""
         rest = self.score, self.extra, self.details, self.identifier, self.concept, self.source
         if len(pieces) == 1:
             return Span(*pieces[0], self.type, *rest)
         return Discontinuous(pieces, self.type, *rest)
+
+    def over(self, edges: Sequence[int]) -> "Span":
+        """Returns the same span in other units, given the one at which each token starts."""
+        return self.with_pieces(tuple((edges[start], edges[end]) for start, end in self.pieces))
 
     def shifted(self, by: int) -> "Span":
         """Returns the same span, `by` tokens further on."""
@@ -126,7 +140,7 @@ class Discontinuous(Span):
         self.__dict__["pieces"] = pieces
 
     @property
-    def length(self) -> int:
+    def size(self) -> int:
         return sum(end - start for start, end in self.pieces)
 
     def shifted(self, by: int) -> Span:

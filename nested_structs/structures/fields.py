@@ -5,6 +5,7 @@ ours is then written with `PREFIX` before it.
 """
 
 import json
+import re
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar, cast
 
@@ -19,7 +20,21 @@ RESERVED_SPAN_KEYS = frozenset(["start", "end", "type", "score", "text", "start_
 REVIEW_REASON = "review_reason"
 """The key under which `review` says why it lists a record. It passes through like the user's."""
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+# C1 controls, line separators, overrides of the text's direction, and lone surrogates.
+_UNSAFE = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NAMES = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    """Returns JSON that keeps letters readable, and escapes what could steer a terminal."""
+    if indent is None:
+        written = _ENCODER.encode(value)
+    else:
+        written = json.dumps(value, ensure_ascii=False, indent=indent)
+    if written.isascii():
+        return written
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", written)
 
 
 def show(value: Any) -> str:

@@ -13,14 +13,14 @@ def nested_spans(document: Document) -> tuple[Sequence[Span], list[int | None]]:
     """
     mentions = document.mentions
     brackets = [span for compound in document.compounds or () for span in compound.spans]
-    spans = sorted(mentions or brackets, key=lambda span: (span.start, -span.end, -span.length))
+    spans = sorted(mentions or brackets, key=lambda span: (span.start, -span.end, -span.size))
     parents: list[int | None] = []
     # Of the continuous spans with one end, only the last to open can be a parent.
     candidates: dict[int | Pieces, int] = {}
     for index, span in enumerate(spans):
         candidates = {key: n for key, n in candidates.items() if spans[n].end > span.start}
         around = [n for n in candidates.values() if spans[n].contains(span)]
-        parent = min(around, key=lambda n: (spans[n].length, -n), default=None)
+        parent = min(around, key=lambda n: (spans[n].size, -n), default=None)
         if mentions and parent is not None and spans[parent].pieces == span.pieces:
             parent = parents[parent]
         parents.append(parent)

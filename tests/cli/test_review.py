@@ -130,3 +130,43 @@ def test_the_reason_reaches_a_tool_and_the_viewer(review, tmp_path, capsys, tool
 
 def test_an_input_is_not_overwritten(review, tmp_path):
     assert "also an input" in review([record("a")], "-o", tmp_path / "skip", skip=[record("b")])
+
+
+def segmented(text, reading, score):
+    tokens = reading.replace("-", " ").split()
+    word = {"text": text, "start_char": 0, "end_char": len(text), "segmented": reading}
+    return {
+        "text": text,
+        "segmented": reading,
+        "tokens": tokens,
+        "offsets": [[0, len(text)]] * len(tokens),
+        "words": [word | {"score": score}],
+    }
+
+
+def test_a_segmenters_readings_are_reviewed(review):
+    predicted = [segmented("rAmaSca", "rAmaH ca", 0.99), segmented("nAsti", "nA asti", 0.6)]
+    listed = review(predicted)
+    assert column(listed, "record") == [2, 1]
+    assert column(listed, "reason")[0] == 'unsure how to split "nAsti" (0.60)'
+    gold = [{"text": "rAmaSca", "segmented": "rAmaH ca"}, {"text": "nAsti", "segmented": "nAsti"}]
+    (disputed,) = review(predicted, gold=gold)
+    assert disputed["review_reason"] == (
+        'the labels have "nAsti", but the model reads "nA asti" (0.60)'
+    )
+
+
+def test_a_compound_that_the_model_splits_otherwise_is_disputed(review):
+    predicted = segmented("rAjapuruzaH", "rAjapuruzaH", 0.8) | {"compounds": []}
+    (disputed,) = review([predicted], gold=[{"parse": "<rAja-puruzaH>T6"}])
+    assert disputed["review_score"] == 0.8
+    assert '"rAja puruzaH", but the model reads "rAjapuruzaH"' in disputed["review_reason"]
+
+
+def test_a_rules_mention_is_certain_and_a_discontinuous_one_is_doubted(review):
+    predicted = record("B and T cells")
+    predicted["entities"] = [{"start": 2, "end": 4, "type": "X", "source": "rules.tsv"}]
+    predicted["discontinuous"] = [{"pieces": [[0, 1], [3, 4]], "type": "X", "score": 0.4}]
+    (listed,) = review([predicted], "--threshold", 0.5)
+    assert listed["review_reason"].startswith('unsure of "B cells" as X (0.40)')
+    assert (len(listed["entities"]), "discontinuous" in listed) == (1, False)
