@@ -1,5 +1,6 @@
-"""Builds nested_structs with AllenNLP inside it: docs/project/allennlp.md says why."""
+"""Builds nested_structs with a repaired AllenNLP beside it: docs/project/allennlp.md says why."""
 
+import runpy
 import shutil
 import subprocess
 import sys
@@ -9,15 +10,13 @@ from pathlib import Path
 from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
-UPSTREAM = Path("nested_structs/compat/_upstream")
 UPSTREAM_WHEELS = {
     "allennlp": "d840f2cb285ded77f48fbe5c8f52fe955dc48d4462cae2baf4668eca10dd42fb",
     "allennlp_models": "2bd0f7f80e9b26182314e2b6534e6e8a414b2894db11065673aa7aca15554785",
 }
 UPSTREAM_VERSION = "2.10.1"
-STARTUP_MODULE = "_nested_structs_startup"
 
-BOTH_STACKS = [
+REQUIREMENTS = [
     "filelock>=3.3",
     "gensim>=4.2",
     "indic_transliteration>=2.3",
@@ -30,9 +29,8 @@ BOTH_STACKS = [
     "tqdm>=4.62",
     "vidyut>=0.4,<0.5",
 ]
-PINNED_STACK = [f"{name}=={UPSTREAM_VERSION}" for name in UPSTREAM_WHEELS] + ["numpy<2"]
 # What AllenNLP imports, without its upper bounds.
-CURRENT_STACK = [
+UPSTREAM_REQUIREMENTS = [
     "base58>=2.1.1",
     "cached-path>=1.6",
     "conllu>=4.4",
@@ -55,9 +53,10 @@ CURRENT_STACK = [
     "transformers>=4.41,<6",
 ]
 TABLES = ["openpyxl>=3.1", "pandas>=1.5", "pyarrow>=12"]
-SERVE = ["fastapi>=0.103", "httptools>=0.6", "uvicorn>=0.29"]
+SERVE = ["fastapi>=0.168", "httptools>=0.6", "uvicorn>=0.58"]
 INT8 = ["onnx>=1.12", "onnxruntime>=1.17"]
-RAY = ["ray[data]>=2.61; python_version >= '3.11'"]  # It has no wheel for 3.10.
+RAY = ["ray[data]>=2.61"]
+WANDB = ["wandb>=0.32"]
 EXTRAS = {
     "allennlp-models": ["ftfy", "word2number"],  # For its generation and reading comprehension.
     "int8": INT8,
@@ -65,11 +64,13 @@ EXTRAS = {
     "ray": RAY,
     "serve": SERVE,
     "tables": TABLES,
+    "wandb": WANDB,
     "dev": [
         *SERVE,
         *INT8,
         *RAY,
         *TABLES,
+        *WANDB,
         "bioc",
         "build",
         "hypothesis",
@@ -84,10 +85,9 @@ EXTRAS = {
 }
 
 
-def unpack_upstream(target: Path) -> None:
-    """Puts AllenNLP's packages and licences in `target`, without the metadata that has its pins."""
-    if all((target / name / "LICENSE").exists() for name in UPSTREAM_WHEELS):
-        return
+def add_upstream(target: Path) -> None:
+    """Puts AllenNLP's repaired packages in `target`, with their licences but not their pins."""
+    repair_package = runpy.run_path("nested_structs/compat/edits.py")["repair_package"]
     with tempfile.TemporaryDirectory() as scratch:
         requirements = Path(scratch, "requirements.txt")
         requirements.write_text(
@@ -100,42 +100,36 @@ def unpack_upstream(target: Path) -> None:
         pip = [sys.executable, "-m", "pip", "install"]
         subprocess.run([*pip, *options, "--requirement", requirements], check=True)
         for name in UPSTREAM_WHEELS:
-            shutil.copytree(Path(scratch, name), target / name, dirs_exist_ok=True)
-            licence = Path(scratch, f"{name}-{UPSTREAM_VERSION}.dist-info", "LICENSE")
-            shutil.copy(licence, target / name)
+            package = shutil.copytree(Path(scratch, name), target / name)
+            shutil.copy(Path(scratch, f"{name}-{UPSTREAM_VERSION}.dist-info", "LICENSE"), package)
+            repair_package(package)
 
 
 class BuildWithAllenNlp(build_py):
-    """Adds AllenNLP, the training configs and the start-up hook to the package."""
+    """Adds AllenNLP and the training configs to the wheel."""
 
     def run(self) -> None:
-        super().run()
         if self.editable_mode:
-            site_packages = Path(self.get_finalized_command("install").install_lib)
-            unpack_upstream(UPSTREAM)
-        else:
-            site_packages = Path(self.build_lib)
-            unpack_upstream(site_packages / UPSTREAM)
-            configs = site_packages / "nested_structs" / "training_config"
-            shutil.rmtree(configs, ignore_errors=True)
-            shutil.copytree("training_config", configs)
-        shutil.copy("nested_structs/compat/startup.py", site_packages / f"{STARTUP_MODULE}.py")
-        (site_packages / "nested_structs.pth").write_text(f"import {STARTUP_MODULE}\n")
+            super().run()
+            # An editable wheel holds AllenNLP's files themselves, so pip also removes them.
+            add_upstream(Path(self.get_finalized_command("install").install_lib))
+            return
+        # Whatever an earlier build has left there would go into the wheel.
+        shutil.rmtree(self.build_lib, ignore_errors=True)
+        super().run()
+        add_upstream(Path(self.build_lib))
+        shutil.copytree("training_config", Path(self.build_lib, "nested_structs/training_config"))
 
 
 setup(
     name="nested_structs",
     description="Nested named entities and nested Sanskrit compounds, as an AllenNLP plugin",
     license_expression="Apache-2.0",
-    python_requires=">=3.10,<3.14",  # gensim has no wheel for 3.14.
+    python_requires=">=3.11,<3.14",  # gensim has no wheel for 3.14.
     packages=find_packages(include=["nested_structs", "nested_structs.*"]),
     package_data={"": ["py.typed", "builtin/*", "*.css", "*.html", "*.js", "*.json", "*.tsv"]},
     include_package_data=False,
-    install_requires=[
-        *BOTH_STACKS,
-        *(f"{requirement}; python_version < '3.11'" for requirement in PINNED_STACK),
-        *(f"{requirement}; python_version >= '3.11'" for requirement in CURRENT_STACK),
-    ],
+    install_requires=REQUIREMENTS + UPSTREAM_REQUIREMENTS,
     extras_require=EXTRAS,
     entry_points={
         "console_scripts": [

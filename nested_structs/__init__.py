@@ -1,7 +1,5 @@
 """Nested named entities and nested Sanskrit compounds, as an AllenNLP plugin."""
 
-from nested_structs import plugin  # noqa: F401
-from nested_structs.compat import startup  # noqa: F401 - for a notebook that has just installed us
 from nested_structs.errors import InputError
 from nested_structs.pipeline import NestedSpan, Pipeline, Result, Step, to_dataframe
 from nested_structs.pipeline.loading import load

@@ -1,210 +1,187 @@
 """Calls our code from the places where AllenNLP has no registry to extend.
 
-The package imports this module, and so it is there before any module of AllenNLP. What a hook
-needs is imported when it runs.
+`compat/edits.py` says which function of AllenNLP each hook wraps. A hook gets that function as
+`stock`, and then its arguments. AllenNLP imports this module while it is half imported itself, so
+a hook imports what it needs when it runs.
 """
 
 import importlib
+import json
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from nested_structs.compat.patching import patches, wraps
+from nested_structs.compat.indirection import Function
 
 _OUR_SUBCOMMANDS = ("train", "evaluate", "predict", "push-to-hf")
 
+# The registry
 
-@patches("allennlp.common.registrable")
-def register_our_parts(module: Any) -> None:
-    """Waits for the first look-up: any sooner, one of our own modules may be half imported."""
-    registries = module.Registrable._registry
 
-    @wraps(module.Registrable, "list_available")
-    def _(list_available: Any, cls: type) -> Any:
+def list_with_our_parts(stock: Function, cls: type) -> list[str]:
+    """Registers our parts at the first look-up: any sooner, one of them may be half imported."""
+    import nested_structs.parts  # noqa: F401
+
+    return stock(cls)
+
+
+def resolve_with_our_parts(stock: Function, cls: Any, name: str) -> Any:
+    """Registers our parts before a name is found to be unknown."""
+    if name not in cls._registry[cls]:
         import nested_structs.parts  # noqa: F401
-
-        return list_available(cls)
-
-    @wraps(module.Registrable, "resolve_class_name")
-    def _(resolve_class_name: Any, cls: Any, name: str) -> Any:
-        if name not in registries[cls]:
-            import nested_structs.parts  # noqa: F401
-        return resolve_class_name(cls, name)
-
-    @wraps(module.Registrable, "register")
-    def _(
-        register: Any, cls: type, name: str, constructor: Any = None, exist_ok: bool = False
-    ) -> Any:
-        """A name that someone else uses too, such as `span_classifier`, stays theirs."""
-
-        def add(part: type) -> type:
-            holder, _ = registries[cls].get(name, (None, None))
-            if holder and not exist_ok and _is_defined_here(holder) != _is_defined_here(part):
-                if _is_defined_here(part):
-                    return part
-                del registries[cls][name]
-            return register(cls, name, constructor, exist_ok)(part)
-
-        return add
+    return stock(cls, name)
 
 
-def _is_defined_here(part: type) -> bool:
+def yield_clashing_name(
+    stock: Function, cls: Any, name: str, constructor: str | None = None, exist_ok: bool = False
+) -> Callable[[type], type]:
+    """Registers a class. A name that both we and the user register means the user's class."""
+    registry = cls._registry[cls]
+
+    def register(part: type) -> type:
+        holder, _ = registry.get(name, (None, None))
+        if holder and not exist_ok and _is_ours(holder) != _is_ours(part):
+            if _is_ours(part):
+                return part
+            del registry[name]
+        return stock(cls, name, constructor, exist_ok)(part)
+
+    return register
+
+
+def _is_ours(part: type) -> bool:
     return str(getattr(part, "__module__", "")).startswith("nested_structs.")
 
 
-@patches("allennlp.models.archival")
-def use_our_archives(module: Any) -> None:
-    @wraps(module, "archive_model")
-    def _(_stock: Any, *args: Any, **kwargs: Any) -> Any:
-        from nested_structs.archives import archive_model
-
-        return archive_model(*args, **kwargs)
-
-    @wraps(module, "load_archive")
-    def _(_stock: Any, archive_file: Any, *args: Any, **kwargs: Any) -> Any:
-        from nested_structs.archives import load_archive
-
-        kwargs.update(zip(("cuda_device", "overrides", "weights_file"), args, strict=False))
-        return load_archive(archive_file, as_allennlp=True, **kwargs)
+# Archives
 
 
-@patches("allennlp.common.push_to_hf")
-def push_without_git(module: Any) -> None:
-    @wraps(module, "push_to_hf")
-    def _(
-        _stock: Any,
-        repo_name: str,
-        serialization_dir: Any = None,
-        archive_path: Any = None,
-        organization: str | None = None,
-        commit_message: str = "Update repository",
-        local_repo_path: Any = None,
-        use_auth_token: bool | str = True,
-    ) -> str:
-        from nested_structs.archives.publishing import publish
+def archive_model(stock: Function, *args: Any, **kwargs: Any) -> Any:
+    """Writes an archive that holds all that its model needs."""
+    from nested_structs import archives
 
-        if (serialization_dir is None) == (archive_path is None):
-            raise ValueError("give either serialization_dir or archive_path")
-        repo = "/".join(filter(None, (organization, repo_name)))
-        token = use_auth_token if isinstance(use_auth_token, str) else None
-        return publish(serialization_dir or archive_path, repo, commit_message, token=token)
+    return archives.archive_model(*args, **kwargs)
 
 
-@patches("allennlp.nn.util")
-def read_safetensors_too(module: Any) -> None:
-    """For `allennlp diff`, the `pretrained` initializer and `Model.load`."""
+def load_archive(stock: Function, archive_file: Any, *args: Any, **kwargs: Any) -> Any:
+    """Loads an archive without trusting it."""
+    from nested_structs import archives
 
-    @wraps(module, "read_state_dict")
-    def _(read_state_dict: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
-        from nested_structs.archives.weights import for_torch
-
-        with for_torch(Path(path)) as torch_file:
-            return read_state_dict(torch_file, *args, **kwargs)
+    kwargs.update(zip(("cuda_device", "overrides", "weights_file"), args, strict=False))
+    return archives.load_archive(archive_file, as_allennlp=True, **kwargs)
 
 
-@patches("allennlp.commands")
-def use_our_subcommands(module: Any) -> None:
-    @wraps(module, "parse_args")
-    def _(parse_args: Any, *args: Any, **kwargs: Any) -> Any:
-        from nested_structs.cli.allennlp import console
+def read_safetensors_too(stock: Function, path: Any, *args: Any, **kwargs: Any) -> Any:
+    """Reads our weights for `allennlp diff`, the `pretrained` initializer and `Model.load`."""
+    from nested_structs.archives.weights import for_torch
 
-        with console.brief() if _subcommand() in _OUR_SUBCOMMANDS else nullcontext():
-            for name in _OUR_SUBCOMMANDS:
-                importlib.import_module(f"nested_structs.cli.allennlp.{name.replace('-', '_')}")
-            return parse_args(*args, **kwargs)
-
-    @wraps(module, "main")
-    def _(main: Any, *args: Any, **kwargs: Any) -> None:
-        from nested_structs.cli.allennlp import console
-
-        # The console of `train` depends on whose experiment it is.
-        with console.brief() if _subcommand() in _OUR_SUBCOMMANDS[1:] else nullcontext():
-            console.run(partial(main, *args, **kwargs))
+    with for_torch(Path(path)) as torch_file:
+        return stock(torch_file, *args, **kwargs)
 
 
-def _subcommand() -> str:
-    return "".join(sys.argv[1:2])
+# The command line
 
 
-@patches("allennlp.commands.train")
-def look_after_our_runs(module: Any) -> None:
-    @wraps(module, "train_model")
-    def _(train_model: Any, params: Any, *args: Any, **kwargs: Any) -> Any:
-        from nested_structs.archives.ownership import uses_our_parts
-        from nested_structs.training.run import train_in_folder
+def run_command(stock: Function, *args: Any, **kwargs: Any) -> None:
+    """Runs the `allennlp` command, and reports a user's mistake without a traceback."""
+    from nested_structs.cli.allennlp import console
 
-        train = train_in_folder if uses_our_parts(params.params) else train_model
-        return train(params, *args, **kwargs)
-
-    @wraps(module, "_train_worker")
-    def _(train_worker: Any, *args: Any, **kwargs: Any) -> Any:
-        from nested_structs.archives.ownership import uses_our_parts
-        from nested_structs.cli.allennlp import console
-
-        # Only the workers that torch spawns are given their rank and config by position.
-        if len(args) < 2 or not uses_our_parts(args[1].params):
-            return train_worker(*args, **kwargs)
-        with console.brief(is_primary=args[0] == 0):
-            console.run(partial(train_worker, *args, **kwargs))
-        return None
+    # The console of `train` depends on whose experiment it is.
+    is_brief = _get_subcommand() in _OUR_SUBCOMMANDS and _get_subcommand() != "train"
+    with console.brief() if is_brief else nullcontext():
+        console.run(partial(stock, *args, **kwargs))
 
 
-@patches("allennlp.common.logging")
-def keep_a_brief_console(module: Any) -> None:
-    @wraps(module, "prepare_global_logging")
-    def _(prepare: Any, *args: Any, **kwargs: Any) -> None:
-        from nested_structs.cli.allennlp import console
+def add_our_subcommands(stock: Function, *args: Any, **kwargs: Any) -> Any:
+    """Parses the command line, with our subcommands in place of AllenNLP's."""
+    from nested_structs.cli.allennlp import console
 
-        with console.kept_brief():
-            prepare(*args, **kwargs)
-
-
-@patches("allennlp.training.gradient_descent_trainer")
-def give_our_models_our_trainer(module: Any) -> None:
-    @wraps(module.GradientDescentTrainer, "from_partial_objects")
-    def _(build: Any, cls: type, /, *args: Any, **kwargs: Any) -> Any:
-        from nested_structs.training.trainer import RobustTrainer
-
-        if cls is module.GradientDescentTrainer and RobustTrainer.suits(*args, **kwargs):
-            return RobustTrainer.from_partial_objects(*args, **kwargs)
-        return build(cls, *args, **kwargs)
+    with console.brief() if _get_subcommand() in _OUR_SUBCOMMANDS else nullcontext():
+        for name in _OUR_SUBCOMMANDS:
+            importlib.import_module(f"nested_structs.cli.allennlp.{name.replace('-', '_')}")
+        return stock(*args, **kwargs)
 
 
-@patches("allennlp.training.util")
-def overlook_the_lock_of_a_run(module: Any) -> None:
-    @wraps(module, "create_serialization_dir")
-    def _(create: Any, params: Any, serialization_dir: Any, recover: bool, force: bool) -> None:
-        from nested_structs.training.run_folder import is_newly_claimed
-
-        if recover or not is_newly_claimed(Path(serialization_dir)):
-            create(params, serialization_dir, recover, force)
+def _get_subcommand() -> str:
+    return sys.argv[1] if len(sys.argv) > 1 else ""
 
 
-@patches("allennlp.common.params")
-def write_configs_whole(module: Any) -> None:
-    """`--recover` writes the config again, and a full disk would leave the run without one."""
+def keep_console_brief(stock: Function, *args: Any, **kwargs: Any) -> None:
+    """Sets up a run's log file, and leaves a brief console as it is."""
+    from nested_structs.cli.allennlp import console
 
-    @wraps(module.Params, "to_file")
-    def _(_stock: Any, self: Any, params_file: str, preference_orders: Any = None) -> None:
-        from nested_structs.files import atomic_write
-
-        with atomic_write(params_file) as file:
-            module.json.dump(self.as_ordered_dict(preference_orders), file, indent=4)
+    with console.keep_brief():
+        stock(*args, **kwargs)
 
 
-@patches("allennlp.data.vocabulary")
-def write_vocabularies_whole(module: Any) -> None:
-    """With whole files there is no need for the lock, which a read-only folder would refuse."""
-    module.FileLock = lambda *args, **kwargs: nullcontext()
+# Training
 
-    @wraps(module.Vocabulary, "save_to_files")
-    def _(save_to_files: Any, self: Any, directory: str) -> None:
-        from nested_structs.archives.writing import copy_whole
 
-        with tempfile.TemporaryDirectory() as drafts:
-            save_to_files(self, drafts)
-            for draft in Path(drafts).iterdir():
-                copy_whole(draft, Path(directory, draft.name))
+def train_model(stock: Function, params: Any, *args: Any, **kwargs: Any) -> Any:
+    """Trains an experiment of ours as `allennlp train` does, and any other as AllenNLP does."""
+    from nested_structs.archives.ownership import uses_our_parts
+    from nested_structs.cli.allennlp import console
+    from nested_structs.training.run import train_in_folder
+
+    if not uses_our_parts(params.params):
+        return stock(params, *args, **kwargs)
+    with console.brief():
+        return train_in_folder(params, *args, **kwargs)
+
+
+def train_in_worker(stock: Function, *args: Any, **kwargs: Any) -> Any:
+    """Gives a distributed worker of one of our experiments the brief console."""
+    from nested_structs.archives.ownership import uses_our_parts
+    from nested_structs.cli.allennlp import console
+
+    # Only the workers that torch spawns are given their rank and config by position.
+    if len(args) < 2 or not uses_our_parts(args[1].params):
+        return stock(*args, **kwargs)
+    with console.brief(is_primary=args[0] == 0):
+        console.run(partial(stock, *args, **kwargs))
+    return None
+
+
+def choose_trainer(stock: Function, cls: type, /, *args: Any, **kwargs: Any) -> Any:
+    """Builds `robust` for a model of ours whose config names no trainer, or `gradient_descent`."""
+    from allennlp.training import GradientDescentTrainer
+
+    from nested_structs.training.trainer import RobustTrainer
+
+    if cls is GradientDescentTrainer and RobustTrainer.suits(*args, **kwargs):
+        return RobustTrainer.from_partial_objects(*args, **kwargs)
+    return stock(cls, *args, **kwargs)
+
+
+def create_run_folder(
+    stock: Function, params: Any, serialization_dir: Any, recover: bool, force: bool
+) -> None:
+    """Creates a run's folder, unless it is there and holds only this run's lock."""
+    from nested_structs.training.run_folder import is_newly_claimed
+
+    if recover or not is_newly_claimed(Path(serialization_dir)):
+        stock(params, serialization_dir, recover, force)
+
+
+def write_config_atomically(
+    stock: Function, params: Any, params_file: str, preference_orders: Any = None
+) -> None:
+    """Writes a config. `--recover` does so again, and a full disk must not leave the run none."""
+    from nested_structs.files import atomic_write
+
+    with atomic_write(params_file) as file:
+        json.dump(params.as_ordered_dict(preference_orders), file, indent=4)
+
+
+def write_vocabulary_atomically(stock: Function, vocabulary: Any, directory: str) -> None:
+    """Writes a vocabulary so that no reader sees half of a file."""
+    from nested_structs.archives.writing import copy_whole
+
+    with tempfile.TemporaryDirectory() as drafts:
+        stock(vocabulary, drafts)
+        for draft in Path(drafts).iterdir():
+            copy_whole(draft, Path(directory, draft.name))

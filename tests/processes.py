@@ -27,24 +27,36 @@ class Result(NamedTuple):
     stderr: str
 
 
+def start(function, *arguments):
+    """Calls an importable function in a new process, which it returns."""
+    process = _context.Process(target=function, args=arguments)
+    process.start()
+    return process
+
+
+def wait_for(process):
+    """Returns the exit status of a process."""
+    process.join(_TIMEOUT_SECONDS)
+    if process.is_alive():
+        process.kill()
+        raise TimeoutError("the process hangs")
+    return process.exitcode
+
+
 class Command:
     """A running `allennlp` command."""
 
     def __init__(self, *arguments, cwd=ROOT, **environment):
         self._folder = tempfile.TemporaryDirectory()
-        settings = ([str(each) for each in arguments], cwd, environment, self._folder.name)
-        self._process = _context.Process(target=_main, args=settings)
-        self._process.start()
+        settings = (list(map(str, arguments)), cwd, environment, self._folder.name)
+        self._process = start(_main, *settings)
         self.pid = self._process.pid
 
     def wait(self):
-        self._process.join(_TIMEOUT_SECONDS)
-        if self._process.is_alive():
-            self._process.kill()
-            raise TimeoutError("the command hangs")
+        status = wait_for(self._process)
         with self._folder as folder:
             streams = [Path(folder, name).read_text() for name in ("1", "2")]
-        return Result(self._process.exitcode, *streams)
+        return Result(status, *streams)
 
 
 def _main(arguments, cwd, environment, folder):

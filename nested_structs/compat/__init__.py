@@ -1,1 +1,4 @@
-"""All that exists because AllenNLP is archived, and nothing else."""
+"""Repairs to AllenNLP, which is archived. `edits.py` lists them all.
+
+AllenNLP imports these modules while it is half imported, so none imports it at the top level.
+"""

@@ -1,67 +1,47 @@
-"""Mends what newer libraries have broken in AllenNLP, and faults of its own that we meet."""
+"""The fixes that are too long for a line of `edits.py`, which says what each one wraps.
 
-import contextlib
+A wrapper gets AllenNLP's own function as `stock`, and then that function's arguments.
+"""
+
 import functools
-import inspect
-import secrets
-import warnings
 import weakref
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
-from nested_structs.compat.patching import patches, wraps
+import torch
 
-_MOST_CACHED_WORDS = 100_000
+from nested_structs.compat.indirection import Function
 
-
-@patches("allennlp.common.util")
-def name_gpus_without_having_one(module: Any) -> None:
-    """`torch.device(0)` now fails without a GPU, before AllenNLP can say that there is none."""
-
-    @wraps(module, "int_to_device")
-    def _(int_to_device: Any, device: Any) -> Any:
-        is_gpu_number = isinstance(device, int) and device >= 0
-        return module.torch.device("cuda", device) if is_gpu_number else int_to_device(device)
+_MAX_CACHED_WORDS = 100_000
+_settings_of_cached_transformers: dict[str, dict[str, Any]] = {}
 
 
-@patches("allennlp.common.util")
-def note_gpu_memory_quietly(module: Any) -> None:
-    @wraps(module, "peak_gpu_memory")
-    def _(peak_gpu_memory: Any) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*reset_max_memory_allocated")
-            return peak_gpu_memory()
+def explain_wrong_settings(
+    stock: Function, cls: type, /, params: Any, *args: Any, **kwargs: Any
+) -> Any:
+    """Raises `ConfigurationError`, not `TypeError`, for a misspelt setting or a wrong type."""
+    from allennlp.common.checks import ConfigurationError
+    from allennlp.common.params import Params
+
+    keys = list(params) if isinstance(params, Params) else []
+    try:
+        return stock(cls, params, *args, **kwargs)
+    except TypeError as error:
+        for key in keys:
+            if f"unexpected keyword argument '{key}'" in str(error):
+                raise ConfigurationError(f"{cls.__name__} has no setting `{key}`.") from error
+            if str(error).startswith(f"Expected {key} to be"):
+                raise ConfigurationError(f"{cls.__name__}: {error}") from error
+        raise
 
 
-@patches("allennlp.common.from_params")
-def blame_the_config_for_wrong_settings(module: Any) -> None:
-    """AllenNLP raises a bare TypeError for a misspelt setting, or a value of the wrong kind."""
-
-    @wraps(module.FromParams, "from_params")
-    def _(from_params: Any, cls: type, params: Any, *args: Any, **kwargs: Any) -> Any:
-        keys = list(params) if isinstance(params, module.Params) else []
-        try:
-            return from_params(cls, params, *args, **kwargs)
-        except TypeError as error:
-            for key in keys:
-                if f"unexpected keyword argument '{key}'" in str(error):
-                    message = f"{cls.__name__} has no setting `{key}`."
-                    raise module.ConfigurationError(message) from error
-                if str(error).startswith(f"Expected {key} to be"):
-                    raise module.ConfigurationError(f"{cls.__name__}: {error}") from error
-            raise
-
-
-@patches("allennlp.common.file_utils")
-def read_local_files_without_cloud_clients(module: Any) -> None:
-    @wraps(module, "cached_path")
-    def _(cached_path: Any, url_or_filename: Any, *args: Any, **kwargs: Any) -> Any:
-        path = Path(url_or_filename)
-        may_extract = bool(args or kwargs.get("extract_archive"))
-        if _exists(path) and (path.is_dir() or not may_extract):
-            return str(path)
-        return cached_path(url_or_filename, *args, **kwargs)
+def find_local_file(stock: Function, url_or_filename: Any, *args: Any, **kwargs: Any) -> str:
+    """Returns a local path as it is, without importing the cloud clients of `cached_path`."""
+    path = Path(url_or_filename)
+    may_extract = bool(args or kwargs.get("extract_archive"))
+    if _exists(path) and (path.is_dir() or not may_extract):
+        return str(path)
+    return stock(url_or_filename, *args, **kwargs)
 
 
 def _exists(path: Path) -> bool:
@@ -71,175 +51,89 @@ def _exists(path: Path) -> bool:
         return False
 
 
-@patches("allennlp.common.cached_transformers")
-def restore_tokenizer_methods(module: Any) -> None:
-    @wraps(module, "get_tokenizer")
-    def _(get_tokenizer: Any, model_name: str, **kwargs: Any) -> Any:
-        kwargs.pop("add_special_tokens", None)  # It never had an effect, and is now refused.
-        tokenizer = get_tokenizer(model_name, **kwargs)
-        if not hasattr(tokenizer, "encode_plus"):
-            tokenizer.encode_plus = tokenizer.__call__
-        if not hasattr(tokenizer, "build_inputs_with_special_tokens"):
-            probe = tokenizer("a", return_special_tokens_mask=True)
-            ids, is_special = probe["input_ids"], probe["special_tokens_mask"]
-            start = is_special.index(0)
-            end = start + is_special.count(0)
-            surround = functools.partial(_surround, ids[:start], ids[end:])
-            tokenizer.build_inputs_with_special_tokens = surround
-        return tokenizer
+def load_transformer(stock: Function, model_name: str, *args: Any, **settings: Any) -> Any:
+    """Loads a transformer with its own settings, and in float32 unless they name a precision.
+
+    AllenNLP's cache goes by name, so a student would get the `transformer_kwargs` of its teacher.
+    transformers 5 keeps the precision of the checkpoint, which the layers above do not share.
+    """
+    from allennlp.common import cached_transformers
+
+    if _settings_of_cached_transformers.get(model_name, settings) != settings:
+        cached_transformers._model_cache.clear()
+    _settings_of_cached_transformers[model_name] = settings
+    transformer = stock(model_name, *args, **settings)
+    return transformer if settings.keys() & {"dtype", "torch_dtype"} else transformer.float()
+
+
+def enable_checkpointing(stock: Function, embedder: Any, *args: Any, **kwargs: Any) -> None:
+    """Turns `gradient_checkpointing` on: AllenNLP sets a config field that is no longer read."""
+    stock(embedder, *args, **kwargs)
+    if kwargs.get("gradient_checkpointing"):
+        model = embedder.transformer_model
+        newer_method = getattr(model, "activation_checkpointing_enable", None)
+        enable = newer_method or model.gradient_checkpointing_enable
+        # The reentrant kind fails under DDP with `find_unused_parameters`.
+        enable({"use_reentrant": False})
+
+
+def restore_tokenizer_methods(stock: Function, model_name: str, **kwargs: Any) -> Any:
+    """Loads a tokenizer, and gives it back two methods that transformers 5 has dropped."""
+    kwargs.pop("add_special_tokens", None)  # It never had an effect, and is now refused.
+    tokenizer = stock(model_name, **kwargs)
+    if not hasattr(tokenizer, "encode_plus"):
+        tokenizer.encode_plus = tokenizer.__call__
+    if not hasattr(tokenizer, "build_inputs_with_special_tokens"):
+        probe = tokenizer("a", return_special_tokens_mask=True)
+        ids, is_special = probe["input_ids"], probe["special_tokens_mask"]
+        start = is_special.index(0)
+        end = start + is_special.count(0)
+        surround = functools.partial(_surround, ids[:start], ids[end:])
+        tokenizer.build_inputs_with_special_tokens = surround
+    return tokenizer
 
 
 def _surround(before: list[int], after: list[int], ids: list[int]) -> list[int]:
     return before + ids + after
 
 
-@patches("allennlp.data.tokenizers.pretrained_transformer_tokenizer")
-def cut_each_word_into_pieces_once(module: Any) -> None:
-    """AllenNLP calls the tokenizer for every word of every sentence, which is slow."""
+def tokenize_each_word_once(stock: Function, tokenizer: Any, words: list[str]) -> Any:
+    """Splits words into cached word pieces. AllenNLP calls the tokenizer for every occurrence."""
+    from allennlp.data.tokenizers import Token
 
-    @functools.lru_cache(_MOST_CACHED_WORDS)
-    def pieces_of(word: str, tokenizer: weakref.ref[Any]) -> list[tuple[str, int]]:
-        return [(piece.text, piece.text_id) for piece in cut(tokenizer(), [word])[0]]
-
-    cut = module.PretrainedTransformerTokenizer._intra_word_tokenize
-
-    @wraps(module.PretrainedTransformerTokenizer, "_intra_word_tokenize")
-    def _(_stock: Any, self: Any, words: list[str]) -> Any:
-        pieces: list[Any] = []
-        offsets = []
-        for word in words:
-            start, known = len(pieces), pieces_of(word, weakref.ref(self))
-            pieces += (module.Token(text, text_id=number) for text, number in known)
-            offsets.append((start, len(pieces) - 1) if known else None)
-        return pieces, offsets
+    pieces: list[Token] = []
+    offsets = []
+    for word in words:
+        start = len(pieces)
+        word_pieces = _tokenize_word(stock, weakref.ref(tokenizer), word)
+        pieces += (Token(text, text_id=text_id) for text, text_id in word_pieces)
+        offsets.append((start, len(pieces) - 1) if word_pieces else None)
+    return pieces, offsets
 
 
-@patches("allennlp.common.cached_transformers")
-def load_transformers_in_float32(module: Any) -> None:
-    """transformers 5 keeps the precision of the checkpoint, which the layers above do not share."""
-
-    @wraps(module, "get")
-    def _(get: Any, *args: Any, **kwargs: Any) -> Any:
-        chosen = kwargs.keys() & {"dtype", "torch_dtype"}
-        return get(*args, **kwargs) if chosen else get(*args, **kwargs).float()
+@functools.lru_cache(_MAX_CACHED_WORDS)
+def _tokenize_word(stock: Function, tokenizer: weakref.ref[Any], word: str) -> list[Any]:
+    pieces, _ = stock(tokenizer(), [word])
+    return [(piece.text, piece.text_id) for piece in pieces]
 
 
-@patches("allennlp.common.cached_transformers")
-def give_each_transformer_its_own_settings(module: Any) -> None:
-    """The cache goes by name, so a student would get the `transformer_kwargs` of its teacher."""
-    cached_settings: dict[str, dict[str, Any]] = {}
-
-    @wraps(module, "get")
-    def _(get: Any, model_name: str, *args: Any, **settings: Any) -> Any:
-        if cached_settings.get(model_name, settings) != settings:
-            module._model_cache.clear()
-        cached_settings[model_name] = settings
-        return get(model_name, *args, **settings)
+def pad_empty_text(stock: Function, indexer: Any, output: dict[str, list[Any]]) -> Any:
+    """Adds a piece of no word to a text without pieces, on which the embedder would fail."""
+    start = indexer._num_added_start_tokens
+    is_empty = len(output["token_ids"]) == start + indexer._num_added_end_tokens
+    if is_empty and "offsets" in output:
+        output["token_ids"].insert(start, indexer._tokenizer.unk_token_id or 0)
+        output["type_ids"].insert(start, 0)
+        output["wordpiece_mask"].append(True)
+    return stock(indexer, output)
 
 
-@patches("allennlp.modules.token_embedders.pretrained_transformer_embedder")
-def enable_gradient_checkpointing(module: Any) -> None:
-    """AllenNLP sets a field of the transformer's config that is no longer read."""
-
-    @wraps(module.PretrainedTransformerEmbedder, "__init__")
-    def _(init: Any, self: Any, *args: Any, **kwargs: Any) -> None:
-        init(self, *args, **kwargs)
-        if kwargs.get("gradient_checkpointing"):
-            model = self.transformer_model
-            renamed = getattr(model, "activation_checkpointing_enable", None)
-            enable = renamed or model.gradient_checkpointing_enable
-            # The older, reentrant kind fails under DDP with `find_unused_parameters`.
-            has_settings = bool(inspect.signature(enable).parameters)
-            enable(*[{"use_reentrant": False}] * has_settings)
+def restore_averages(stock: Function, moving_average: Any, state_dict: dict[str, Any]) -> None:
+    """Loads only the averages. AllenNLP would go on to average the checkpoint's frozen copies."""
+    for name, shadow in moving_average._shadows.items():
+        shadow.copy_(state_dict["shadows"][name])
 
 
-@patches("allennlp.data.token_indexers.pretrained_transformer_indexer")
-def keep_a_window_for_words_without_pieces(module: Any) -> None:
-    """The embedder fails on a text with no window, so such a text gets a piece of no word."""
-
-    @wraps(module.PretrainedTransformerIndexer, "_postprocess_output")
-    def _(cut_into_windows: Any, self: Any, output: dict[str, list[Any]]) -> Any:
-        start = self._num_added_start_tokens
-        is_empty = len(output["token_ids"]) == start + self._num_added_end_tokens
-        if is_empty and "offsets" in output:
-            output["token_ids"].insert(start, self._tokenizer.unk_token_id or 0)
-            output["type_ids"].insert(start, 0)
-            output["wordpiece_mask"].append(True)
-        return cut_into_windows(self, output)
-
-
-@patches("allennlp.training.learning_rate_schedulers.pytorch_lr_schedulers")
-def drop_verbose_from_reduce_on_plateau(module: Any) -> None:
-    schedulers = module.torch.optim.lr_scheduler
-    if "verbose" in inspect.signature(schedulers.ReduceLROnPlateau).parameters:
-        return
-
-    @wraps(module.ReduceOnPlateauLearningRateScheduler, "__init__")
-    def _(init: Any, self: Any, *args: Any, **kwargs: Any) -> None:
-        settings = inspect.signature(init).bind(self, *args, **kwargs)
-        settings.apply_defaults()
-        known = {k: v for k, v in settings.arguments.items() if k not in ("self", "verbose")}
-        self.lr_scheduler = schedulers.ReduceLROnPlateau(**known)
-
-
-@patches("allennlp.training.gradient_descent_trainer")
-@patches("allennlp.nn.parallel.ddp_accelerator")
-def replace_deprecated_amp(module: Any) -> None:
-    """The old names warn on a new torch, and on an old one even autocast that is off warns."""
-    torch = module.torch
-    has_new_scaler = torch.__version__ >= "2.3"
-    module.amp = SimpleNamespace(
-        autocast=lambda enabled: torch.autocast("cuda") if enabled else contextlib.nullcontext(),
-        GradScaler=torch.amp.GradScaler if has_new_scaler else torch.cuda.amp.GradScaler,
-    )
-
-
-@patches("allennlp.training.moving_average")
-def keep_averaging_after_recovery(module: Any) -> None:
-    """AllenNLP swaps the model's parameters for the checkpoint's copies, which never change."""
-
-    @wraps(module.MovingAverage, "load_state_dict")
-    def _(_stock: Any, self: Any, state: dict[str, Any]) -> None:
-        for name, shadow in self._shadows.items():
-            shadow.copy_(state["shadows"][name])
-
-
-@patches("allennlp.training.metrics.attachment_scores")
-def pool_attachment_scores_as_totals(module: Any) -> None:
-    """AllenNLP adds up tensors in the shape of each worker's batch, which aborts the workers."""
-
-    @wraps(module, "dist_reduce_sum")
-    def _(reduce_sum: Any, value: Any) -> Any:
-        return reduce_sum(value if isinstance(value, int) else value.sum())
-
-
-@patches("allennlp.training.callbacks.wandb")
-def suit_the_present_wandb(module: Any) -> None:
-    """wandb has dropped `util.generate_id`, and warns of `anonymous`. Offline needs no key."""
-    module.logger.addFilter(lambda record: module.os.environ.get("WANDB_MODE") != "offline")
-
-    @wraps(module.WandBCallback, "on_start")
-    def _(on_start: Any, self: Any, *args: Any, **kwargs: Any) -> None:
-        import wandb
-
-        if not hasattr(wandb.util, "generate_id"):
-            self._run_id = self._run_id or secrets.token_hex(4)
-            self._wandb_kwargs.pop("anonymous", None)
-        on_start(self, *args, **kwargs)
-
-
-@patches("allennlp.training.checkpointer")
-def read_whole_checkpoints(module: Any) -> None:
-    """By default, torch now refuses the objects that some schedulers and callbacks keep."""
-    if (torch := module.torch).__version__ >= "2.6":
-        load = functools.partial(torch.load, weights_only=False)
-        module.torch = SimpleNamespace(load=load, save=torch.save)
-
-
-@patches("allennlp.nn.util")
-def make_ranges_on_the_named_device(module: Any) -> None:
-    """AllenNLP uses a deprecated constructor on CUDA, and torch's default device otherwise."""
-
-    @wraps(module, "get_range_vector")
-    def _(_stock: Any, size: int, device: int) -> Any:
-        return module.torch.arange(size, device=device if device >= 0 else "cpu")
+def make_range(stock: Function, size: int, device: int) -> torch.Tensor:
+    """Makes a range on the named device, without the deprecated `torch.cuda.LongTensor`."""
+    return torch.arange(size, device=device if device >= 0 else "cpu")

@@ -99,6 +99,16 @@ def test_a_stock_checkpoint_may_hold_more_than_tensors(stock, tmp_path):
     assert trainer._checkpointer.load_checkpoint().trainer_state["callbacks"][0]["folder"]
 
 
+def test_a_stock_run_folder_is_no_glob(stock, tmp_path):
+    run = tmp_path / "exp [v2]"
+    run.mkdir()
+    stock["trainer"] |= {"num_epochs": 3, "checkpointer": {"keep_most_recent_by_count": 1}}
+    trainer = trainer_of(stock, run)
+    trainer.train()
+    assert trainer._checkpointer.load_checkpoint().trainer_state["epochs_completed"] == 3
+    assert len(list(run.glob("model_state_*.th"))) == 1
+
+
 @pytest.mark.parametrize("settings", [{}, {"type": "gradient_descent", "checkpointer": "default"}])
 def test_our_models_get_our_trainer_unnamed(settings, ours, tmp_path):
     ours["trainer"].update(settings)

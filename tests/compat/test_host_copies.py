@@ -12,7 +12,7 @@ def test_a_batch_on_a_device_is_read_from_its_original():
 
 
 def copied(tensor):
-    return host_copies._remembering(tensor.clone(), tensor)
+    return host_copies._remember_original(tensor.clone(), tensor)
 
 
 def test_a_tensor_that_has_changed_is_read_again():

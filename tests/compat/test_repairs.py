@@ -1,3 +1,5 @@
+import copy
+import json
 import pickle
 import subprocess
 import sys
@@ -12,8 +14,10 @@ from allennlp.data.tokenizers import PretrainedTransformerTokenizer
 from allennlp.models import Model
 from allennlp.modules import TokenEmbedder
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
-from allennlp.training.metrics import attachment_scores
 from allennlp.training.optimizers import Optimizer
+
+from tests.compat.workers import score_attachments
+from tests.processes import start, wait_for
 
 
 def python(code, cwd):
@@ -35,11 +39,6 @@ def test_our_parts_are_registered_in_any_order_without_unused_libraries(first, t
     code = f"import sys, {first}; from allennlp.models import Model; Model.by_name('lhbn')"
     modules = python(f"{code}; print(*sys.modules)", tmp_path)
     assert not {"spacy", "nltk", "torchvision", "h5py", "tensorboardX"}.intersection(modules)
-
-
-def test_an_installed_allennlp_wins_over_ours(tmp_path):
-    (tmp_path / "allennlp.py").write_text("print('installed')")
-    assert python("import allennlp", tmp_path) == ["installed"]
 
 
 def test_all_of_allennlp_models_is_registered():
@@ -130,16 +129,20 @@ def optimizer_of(parameter, **settings):
     return Optimizer.from_params(Params(settings), model_parameters=[("p", parameter)])
 
 
-@pytest.mark.parametrize("name", Optimizer.list_available())
-def test_every_optimizer_goes_downhill(name):
-    if name in ("multi", "sparse_adam"):
-        pytest.skip("it needs other parameters")
-    parameter = torch.nn.Parameter(torch.ones(2, 2))
-    rate = {} if name == "huggingface_adafactor" else {"lr": 0.1}
-    optimizer = optimizer_of(parameter, type=name, **rate)
-    parameter.sum().backward()
-    optimizer.step()
-    assert (parameter < 1).all()
+def test_huggingface_adamw_recovers_from_its_state():
+    def step(parameter, optimizer):
+        parameter.grad = parameter.detach() ** 3
+        optimizer.step()
+
+    first = torch.nn.Parameter(torch.tensor([1.0, -2.0]))
+    optimizer = optimizer_of(first, type="huggingface_adamw", lr=0.1)
+    step(first, optimizer)
+    second = torch.nn.Parameter(first.detach().clone())
+    recovered = optimizer_of(second, type="huggingface_adamw", lr=0.1)
+    recovered.load_state_dict(copy.deepcopy(optimizer.state_dict()))
+    step(first, optimizer)
+    step(second, recovered)
+    assert torch.equal(first, second)
 
 
 def test_huggingface_adamw_agrees_with_torch_and_can_leave_the_bias_in():
@@ -166,8 +169,12 @@ def test_reduce_on_plateau_reduces():
     assert optimizer.param_groups[0]["lr"] == 0.5
 
 
-def test_attachment_scores_are_pooled_in_a_shape_that_all_workers_share():
-    assert attachment_scores.dist_reduce_sum(torch.ones(2, 3)).tolist() == 6
+def test_attachment_scores_are_pooled_over_workers_whose_batches_differ_in_shape(tmp_path):
+    workers = [start(score_attachments, rank, tmp_path) for rank in range(2)]
+    assert [wait_for(worker) for worker in workers] == [0, 0]
+    for rank in range(2):
+        scores = json.loads((tmp_path / f"{rank}.json").read_text())
+        assert scores == pytest.approx({"UAS": 6 / 7, "LAS": 6 / 7, "UEM": 2 / 3, "LEM": 2 / 3})
 
 
 def test_a_failed_write_leaves_the_config_and_the_vocabulary_whole(tmp_path):

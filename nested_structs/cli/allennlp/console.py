@@ -88,7 +88,7 @@ def brief(is_primary: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def kept_brief() -> Iterator[None]:
+def keep_brief() -> Iterator[None]:
     """A console that is brief stays so, although the block sets up AllenNLP's own."""
     consoles = [each for each in logging.getLogger().handlers if isinstance(each, _Console)]
     yield
