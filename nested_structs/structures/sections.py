@@ -17,6 +17,8 @@ class Passage(NamedTuple):
 
 
 class Section(NamedTuple):
+    """The characters of a text that have one name, such as `abstract`, and one heading."""
+
     name: str
     start_char: int
     end_char: int
@@ -26,12 +28,15 @@ class Section(NamedTuple):
 def join_passages(
     passages: Iterable[Passage], separator: str = PARAGRAPH_BREAK
 ) -> tuple[str, list[Section]]:
-    """One text, and its sections: the runs of passages with one name and heading."""
+    """Joins passages into one text, and returns it with its sections.
+
+    A section is a run of passages with one name and heading.
+    """
     texts, start = [], 0
     sections: list[Section] = []
     for text, name, heading in passages:
-        goes_on = sections and (sections[-1].name, sections[-1].heading) == (name, heading)
-        first = sections.pop().start_char if goes_on else start
+        continues = sections and (sections[-1].name, sections[-1].heading) == (name, heading)
+        first = sections.pop().start_char if continues else start
         sections.append(Section(name, first, start + len(text), heading))
         texts.append(text)
         start += len(text) + len(separator)
@@ -39,6 +44,7 @@ def join_passages(
 
 
 def section_records(sections: Iterable[Section]) -> list[dict[str, Any]]:
+    """Returns the value of a record's `sections`, without the empty ones."""
     return [
         {key: value for key, value in section._asdict().items() if key != "heading" or value}
         for section in sections
@@ -47,7 +53,7 @@ def section_records(sections: Iterable[Section]) -> list[dict[str, Any]]:
 
 
 def sections_of(document: Document) -> list[Section]:
-    """Its sections; empty where `sections` is a key of the user's own, or does not fit the text."""
+    """Returns its sections; none if `sections` is the user's own key, or does not fit the text."""
     if "sections" not in document.extra:
         return []
     try:

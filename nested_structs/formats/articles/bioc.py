@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from nested_structs.errors import Location
-from nested_structs.formats.articles.sections import article, set_quoted_mentions
+from nested_structs.formats.articles.records import make_article, set_quoted_mentions
 from nested_structs.formats.target import Target
 from nested_structs.structures import Document, Notice, fields
 from nested_structs.structures.fields import expect, field, optional
@@ -57,7 +57,7 @@ def from_bioc(record: Node, location: Location) -> Document:
         blocks += own
         holders += [(holder, own or blocks) for holder in (passage, *sentences)]
     doc_id = fields.identifier(record, "id") or None
-    document = article(doc_id, "".join(pieces), sections, location)
+    document = make_article(doc_id, "".join(pieces), sections, location)
     document.extra = fields.others(_infons(record)) | document.extra
     document.notices += notices
     return set_quoted_mentions(document, list(_mentions(holders, document)))

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import Line
-from nested_structs.formats.articles.sections import article, year_of
+from nested_structs.formats.articles.records import NO_TITLE, find_year, make_article
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document
 from nested_structs.structures.sections import Passage, join_passages
+from nested_structs.text.markup import decode_markup, spell_scripts
 
 _FIELD = re.compile(r"(?=.{4}-)([A-Z][A-Z\d]{1,3}) *-(.*)")
 _OPENING = re.compile(r"\s*(?:PMID|PMC |OWN )- ")
@@ -22,15 +24,15 @@ def _detect(source: Source) -> bool:
 
 
 def _read(source: Source) -> Iterator[Document | InputError]:
-    for lines in _records(source.lines()):
+    for lines in _split_records(source.lines()):
         try:
-            yield _article(_fields(lines), lines[0][1])
+            yield _read_article(_parse_fields(lines), lines[0][1])
         except InputError as error:
             yield error
 
 
-def _records(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    """A record opens after a blank line; or with a second PMID, where files were joined."""
+def _split_records(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """Yields each record's lines. One opens after a blank line, or with a second PMID."""
     record: list[Line] = []
     has_pmid = after_blank = False
     for line, location in lines:
@@ -46,8 +48,8 @@ def _records(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield record
 
 
-def _fields(lines: list[Line]) -> dict[str, list[str]]:
-    """The values of each tag. A value goes on in the indented lines below it."""
+def _parse_fields(lines: list[Line]) -> dict[str, list[str]]:
+    """Returns the values of each tag. A value continues in the indented lines below it."""
     entries: list[tuple[str, list[str]]] = []
     for line, location in lines:
         if match := _FIELD.match(line):
@@ -64,24 +66,34 @@ def _fields(lines: list[Line]) -> dict[str, list[str]]:
     return fields
 
 
-def _article(fields: dict[str, list[str]], location: Location) -> Document:
+def _read_article(fields: dict[str, list[str]], location: Location) -> Document:
     def first(*tags: str) -> str:
         return next((fields[tag][0] for tag in tags if tag in fields), "")
 
-    passages = [Passage(first("TI", "BTI", "TT"), "title")]
-    passages += [Passage(text, "abstract") for text in fields.get("AB", ())]
+    title = first("TI")
+    if NO_TITLE.fullmatch(title):
+        title = first("TT", "BTI") or title
+    parts = [(title, "title"), *((text, "abstract") for text in fields.get("AB", ()))]
     if "AB" not in fields and first("OABL") in ("", "eng"):
-        passages.append(Passage(first("OAB"), "abstract"))
+        parts.append((first("OAB"), "abstract"))
+    passages = [Passage(spell_scripts(decode_markup(text)), name) for text, name in parts]
     doi = _DOI.search(" ".join(fields.get("AID", []) + fields.get("LID", [])))
-    return article(
+    return make_article(
         first("PMID", "PMC", "OID") or None,
         *join_passages(passage for passage in passages if passage.text),
         location,
-        year=year_of(first("DP")),
+        year=find_year(first("DP")),
         journal=first("JT"),
         doi=doi and doi[1],
         pmcid=first("PMC"),
+        mesh=[_parse_heading(heading) for heading in fields.get("MH", ())],
     )
+
+
+def _parse_heading(heading: str) -> dict[str, Any]:
+    """Parses a MeSH heading such as `Gout/*drug therapy/genetics`, where `*` marks a major one."""
+    name, *qualifiers = heading.replace("*", "").split("/")
+    return {"name": name, "qualifiers": qualifiers, "major": "*" in heading}
 
 
 register_format(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from nested_structs.errors import InputError
 from nested_structs.files import Line
-from nested_structs.formats.articles.sections import article, set_quoted_mentions
+from nested_structs.formats.articles.records import make_article, set_quoted_mentions
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target
@@ -80,7 +80,7 @@ def _article(lines: list[Line]) -> Document:
             )
     while len(parts) > 1 and not parts[-1].text:
         parts.pop()
-    document = article(doc_id, *join_passages(parts, " "), lines[0][1])
+    document = make_article(doc_id, *join_passages(parts, " "), lines[0][1])
     if relations:
         message = f"{len(relations)} relations are not read"
         document.notices.append(Notice("ignored", message, relations[0]))

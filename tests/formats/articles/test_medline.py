@@ -35,6 +35,16 @@ def test_a_stray_line_spoils_only_its_record(tmp_path):
     assert (bad.location.line, book.doc_id) == (9, "12")
 
 
+def test_a_record_reads_as_from_the_xml(tmp_path):
+    lines = "TI  - [Not Available].\nTT  - La goutte.\nAB  - In 10<sup>4</sup> rats &amp; mice."
+    (tmp_path / "in").write_text(f"PMID- 1\n{lines}\nMH  - Gout/*diet therapy/genetics\n")
+    (document,) = read_documents(tmp_path / "in")
+    assert document.text == "La goutte.\n\nIn 10^4 rats & mice."
+    assert document.extra["mesh"] == [
+        {"name": "Gout", "qualifiers": ["diet therapy", "genetics"], "major": True}
+    ]
+
+
 def test_a_real_file(shared):
     documents = list(read_documents(shared / "articles/medline/pubmed_result2.txt"))
     assert (len(documents), documents[0].doc_id) == (4, "16403221")

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from nested_structs.errors import InputError
-from nested_structs.formats import read_documents
+from nested_structs.formats import read_documents, read_records
 
 BOOK = """<PubmedBookArticle><BookDocument><PMID>5</PMID>
 <Book><BookTitle>A book</BookTitle><PubDate><Year>1993</Year></PubDate></Book>{}
@@ -60,6 +60,10 @@ def test_a_download(fixtures):
             ),
             "High CO2 levels",
         ),
+        (
+            article("<ArticleTitle>&lt;i&gt;Myc&lt;/i&gt; in 10<sup>5</sup> cells</ArticleTitle>"),
+            "Myc in 10^5 cells",
+        ),
     ],
 )
 def test_unusual_records(tmp_path, record, text):
@@ -78,6 +82,26 @@ def test_a_file_that_is_cut_short_gives_its_articles_and_then_an_error(tmp_path)
     assert next(documents).doc_id == "5"
     with pytest.raises(InputError, match="not well-formed"):
         list(documents)
+
+
+def test_mesh_headings_are_kept(tmp_path):
+    headings = """<MeshHeadingList><MeshHeading><DescriptorName UI="D006073">Gout</DescriptorName>
+    <QualifierName MajorTopicYN="Y">genetics</QualifierName></MeshHeading>
+    <MeshHeading><DescriptorName>Humans</DescriptorName></MeshHeading></MeshHeadingList>"""
+    assert read(tmp_path, article("", headings))[0].extra["mesh"] == [
+        {"identifier": "MESH:D006073", "name": "Gout", "qualifiers": ["genetics"], "major": True},
+        {"name": "Humans", "qualifiers": [], "major": False},
+    ]
+
+
+def test_damage_deep_in_a_gzipped_file_spoils_one_article(tmp_path):
+    lines = [article("").replace(">5<", f">{pmid}<") for pmid in range(1_500)]
+    lines[900] = lines[900].replace("<Article>", "<Article>R&D")
+    content = "\n".join(["<PubmedArticleSet>", *lines, "</PubmedArticleSet>"])
+    (tmp_path / "in.gz").write_bytes(gzip.compress(content.encode()))
+    records = list(read_records(tmp_path / "in.gz"))
+    assert "line 902: <PubmedArticle> 900 is not well-formed" in str(records.pop(900))
+    assert [int(record.doc_id) for record in records] == [*range(900), *range(901, 1_500)]
 
 
 def test_a_real_record(shared):

@@ -10,21 +10,24 @@ from nested_structs.structures import Document, Notice
 from nested_structs.structures.mentions import Mention, set_character_mentions, text_document
 from nested_structs.structures.sections import Section, section_records
 
+NO_TITLE = re.compile(r"(?:\[(?:Not Available|In Process Citation)\]\.?)?", re.IGNORECASE)
+"""What PubMed has in the place of a title that nobody has translated."""
+
 MAX_DRIFT = 40
 """How many characters from its offsets a mention's quotation is looked for."""
 
 
-def article(
+def make_article(
     doc_id: str | None, text: str, sections: Iterable[Section], location: Location, **facts: Any
 ) -> Document:
-    """A document whose sections, and those `facts` that are known, pass through to the output."""
+    """Builds a document whose sections, and the `facts` that are known, are keys of its record."""
     extra = {name: fact for name, fact in facts.items() if fact}
     extra["sections"] = section_records(sections)
     return text_document(text, location, doc_id=doc_id, extra=extra)
 
 
-def year_of(date: str) -> int | None:
-    """The year of a date such as `1998 Dec-1999 Jan`."""
+def find_year(date: str) -> int | None:
+    """Returns the year of a date such as `1998 Dec-1999 Jan`."""
     return int(match[0]) if (match := re.search(r"\d{4}", date)) else None
 
 
