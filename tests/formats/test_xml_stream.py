@@ -8,7 +8,12 @@ from hypothesis import strategies as st
 from nested_structs.errors import InputError
 from nested_structs.files import InputFile, open_text
 from nested_structs.formats import Source, xml_stream
-from nested_structs.formats.xml_stream import location_of, read_elements, read_elements_or_errors, root_tag
+from nested_structs.formats.xml_stream import (
+    location_of,
+    read_elements,
+    read_elements_or_errors,
+    root_tag,
+)
 
 
 @pytest.fixture

@@ -1,13 +1,21 @@
 """BioC's documents, as the objects of its JSON. Its XML holds the same."""
 
+import math
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from nested_structs.errors import Location
-from nested_structs.formats.articles.records import make_article, set_quoted_mentions
+from nested_structs.errors import InputError, Location
+from nested_structs.formats.articles.records import (
+    NO_IDENTIFIER,
+    QuotationChecker,
+    find_year,
+    make_article,
+)
+from nested_structs.formats.offsets import Quoted, Units, read_with_units
 from nested_structs.formats.target import Target
 from nested_structs.structures import Document, Notice, fields
 from nested_structs.structures.fields import expect, field, optional
@@ -18,6 +26,10 @@ HOLDS = ("entities", "discontinuous", "text", "doc_id", "scores", "span_extra", 
 COLLECTION = {"source": "nested_structs", "date": "", "key": ""}
 MAX_GAP = 1_000
 """A wider gap between two passages is closed."""
+
+# The infons in which corpora and taggers give an identifier.
+_IDENTIFIER_KEYS = ("identifier", "Identifier", "MESH", "NCBI Gene identifier", "concept_id")
+_AFTER_JOURNAL = re.compile(r";.*|\. (?:19|20)\d\d\b.*", re.DOTALL)
 
 Node = dict[str, Any]
 
@@ -30,17 +42,44 @@ class _Block(NamedTuple):
     text: str
 
 
-def from_bioc(record: Node, location: Location) -> Document:
+_Holder = tuple[Node, list[_Block]]
+"""A document, passage or sentence, and the blocks in which its annotations may lie."""
+
+
+def read_bioc(
+    records: Iterable[tuple[Any, Location] | InputError],
+) -> Iterator[Document | InputError]:
+    """Yields the document of each BioC record of one file, or an error in its place."""
+    checker = QuotationChecker()
+
+    def parse(item: tuple[Any, Location] | InputError, units: Units) -> Document | InputError:
+        if isinstance(item, InputError):
+            return item
+        record, location = item
+        try:
+            document, holders = _join_passages(record, location)
+            return checker.set_mentions(document, _read_mentions(holders, document, units))
+        except InputError as error:
+            name = fields.identifier(record, "id") if isinstance(record, dict) else None
+            subject = f"document {name[:40]!r}: " if name else ""
+            return InputError(subject + error.message, location)
+
+    return read_with_units(records, parse)
+
+
+def _join_passages(record: Node, location: Location) -> tuple[Document, list[_Holder]]:
+    """Returns a document without mentions, whose passages lie at their offsets if they can."""
+    field(record, "passages", list)
     pieces: list[str] = []
     blocks: list[_Block] = []
     sections, notices, end = [], [], 0
     holders = [(record, blocks)]
-    for passage in _items(record, "passages"):
-        sentences, own = _items(passage, "sentences"), []
+    for passage in _get_items(record, "passages"):
+        sentences, own = _get_items(passage, "sentences"), []
         for part in [passage] if passage.get("text") else sentences:
             text, stated = optional(part, "text", str) or "", field(part, "offset", int)
             # Some files count `&apos;` as six characters here, and as one in their annotations.
-            offset = max((stated, end + 1), key=partial(_right_quotations, part, text))
+            offset = max((stated, end + 1), key=partial(_count_right_quotations, part, text))
             gap = offset - end
             if not 0 <= gap <= MAX_GAP:
                 gap = len(PARAGRAPH_BREAK) if end else 0
@@ -51,90 +90,137 @@ def from_bioc(record: Node, location: Location) -> Document:
             own.append(_Block(offset, end + gap, text))
             end += gap + len(text)
         if own:
-            infons = _infons(passage)
+            infons = _get_infons(passage)
             name, heading = (str(infons.get(key) or "") for key in ("type", "section_type"))
             sections.append(Section(name or "passage", own[0].start, end, heading))
         blocks += own
         holders += [(holder, own or blocks) for holder in (passage, *sentences)]
-    doc_id = fields.identifier(record, "id") or None
-    document = make_article(doc_id, "".join(pieces), sections, location)
-    document.extra = fields.others(_infons(record)) | document.extra
+    doc_id, facts = _read_citation(record)
+    document = make_article(doc_id, "".join(pieces), sections, location, **facts)
+    document.extra = fields.others(_get_infons(record)) | document.extra
     document.notices += notices
-    return set_quoted_mentions(document, list(_mentions(holders, document)))
+    return document, holders
 
 
-def _right_quotations(part: Node, text: str, offset: int) -> int:
-    """How many annotations would quote `text` rightly, if it began at `offset`."""
+def _read_citation(record: Node) -> tuple[str | None, Node]:
+    """Returns the `doc_id`, and what the record or its first passage says of the publication.
+
+    NCBI's full texts have the number of their PMCID as `id`, which would pass for a PMID.
+    """
+    front = next(map(_get_infons, _get_items(record, "passages")), {})
+    known = front | record | _get_infons(record)
+
+    def find(*keys: str) -> str:
+        values = (known.get(key) for key in keys)
+        return next((str(value) for value in values if value and isinstance(value, str | int)), "")
+
+    doc_id = fields.identifier(record, "id") or ""
+    pmid = find("pmid", "article-id_pmid")
+    pmcid = re.sub(r"^(?=\d)", "PMC", find("pmcid", "article-id_pmc"))
+    if doc_id in ("", "unknown", pmcid, pmcid.removeprefix("PMC")):
+        doc_id = pmid or pmcid or doc_id
+    facts = {
+        "year": find_year(find("year", "date")),
+        "journal": _AFTER_JOURNAL.sub("", find("journal")),
+        "doi": find("doi", "article-id_doi"),
+        "pmcid": pmcid,
+    }
+    # A document's own infons pass through as they are, but for a year that was a number.
+    own = {key: value for key, value in _get_infons(record).items() if value != str(facts["year"])}
+    return doc_id or None, {key: fact for key, fact in facts.items() if key not in own}
+
+
+def _count_right_quotations(part: Node, text: str, offset: int) -> int:
+    """Counts the annotations that would quote `text` rightly, if it began at `offset`."""
     return sum(
         text.startswith(quotation, start)
-        for annotation in _items(part, "annotations")
+        for annotation in _get_items(part, "annotations")
         if (quotation := optional(annotation, "text", str))
-        for place in _items(annotation, "locations")
+        for place in _get_items(annotation, "locations")
         if (start := field(place, "offset", int) - offset) >= 0
     )
 
 
-def _items(record: Node, key: str) -> list[Node]:
+def _get_items(record: Node, key: str) -> list[Node]:
     items = optional(record, key, list) or ()
     return [expect(item, dict, f'each of "{key}"') for item in items]
 
 
-def _infons(record: Node) -> Node:
+def _get_infons(record: Node) -> Node:
     return optional(record, "infons", dict) or {}
 
 
-def _mentions(
-    holders: list[tuple[Node, list[_Block]]], document: Document
-) -> Iterator[tuple[Mention, str]]:
+def _read_mentions(holders: list[_Holder], document: Document, units: Units) -> list[Quoted]:
+    """Returns the annotations, counted in code points of the document's text."""
+
     def note(kind: str, message: str) -> None:
         document.notices.append(Notice(kind, message, document.location))
 
-    if relations := sum(len(_items(holder, "relations")) for holder, _ in holders):
+    if relations := sum(len(_get_items(holder, "relations")) for holder, _ in holders):
         note("ignored", f"{relations} relations are not read")
+    quoted: list[Quoted] = []
+    # Offsets count from the start of a block, so each block's pieces are recounted together.
+    pieces_of: dict[_Block, list[tuple[Mention, Quoted]]] = {}
     for holder, blocks in holders:
-        for annotation in _items(holder, "annotations"):
-            quotation, infons = optional(annotation, "text", str) or "", _infons(annotation)
-            places = _items(annotation, "locations")
+        for annotation in _get_items(holder, "annotations"):
+            quotation, infons = optional(annotation, "text", str) or "", _get_infons(annotation)
+            places = _get_items(annotation, "locations")
             if not places or not blocks:
                 note("ignored", f"the annotation {quotation[:60]!r} has no place in a text")
                 continue
             if not infons.get("type"):
                 note("mended", f"the annotation {quotation[:60]!r} has no type, and is an Entity")
-            whole = quotation if len(places) == 1 else ""
-            pieces = sorted(_characters(place, blocks, whole) for place in places)
-            mention = Mention(pieces, str(infons.get("type") or "Entity"))
-            mention.extra = fields.span_others(infons)
-            with suppress(KeyError, TypeError, ValueError):
-                mention.score = float(infons["score"])
-            yield mention, quotation
+            mention = _parse_infons(infons)
+            quoted.append((mention, quotation))
+            for place in places:
+                block, start, end = _locate(place, blocks)
+                piece = Mention([(start, end)], mention.type), quotation if len(places) == 1 else ""
+                pieces_of.setdefault(block, []).append((mention, piece))
+    notices: list[Notice] = []
+    for block, owned in pieces_of.items():
+        pieces = [piece for _, piece in owned]
+        recounted = units.recount(block.text, pieces, notices, document.location)
+        for (mention, _), (part, _) in zip(owned, recounted, strict=True):
+            ((start, end),) = part.pieces
+            mention.pieces = sorted([*mention.pieces, (block.start + start, block.start + end)])
+    document.notices += dict.fromkeys(notices)
+    return quoted
 
 
-def _characters(place: Node, blocks: list[_Block], quotation: str) -> tuple[int, int]:
-    """Some files count characters and some UTF-8 bytes; the quotation tells which."""
+def _locate(place: Node, blocks: list[_Block]) -> tuple[_Block, int, int]:
+    """Returns the block in which a location starts, and its start and end within that."""
     offset, length = field(place, "offset", int), field(place, "length", int)
     block = blocks[max(0, bisect_right(blocks, offset, key=lambda block: block.offset) - 1)]
-    start = offset - block.offset
-    if quotation and not block.text.startswith(quotation, start):
-        encoded = block.text.encode(errors="replace")
-        if encoded.startswith(quotation.encode(errors="replace"), start):
-            start = len(encoded[:start].decode(errors="ignore"))
-    if length == len(quotation.encode(errors="replace")):
-        length = len(quotation)
-    return block.start + start, block.start + start + length
+    return block, offset - block.offset, offset - block.offset + length
+
+
+def _parse_infons(infons: Node) -> Mention:
+    """Returns the mention that an annotation's infons describe, as yet without pieces."""
+    mention = Mention([], str(infons.get("type") or "Entity"), extra=fields.span_others(infons))
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        mention.score = score if math.isfinite(score := float(infons["score"])) else None
+    identifier = fields.identifier(infons, *_IDENTIFIER_KEYS)
+    mention.extra.pop("identifier", None)
+    if identifier and identifier != NO_IDENTIFIER:
+        mention.identifier = identifier
+        if "database" in infons:  # PubTator 3 gives the concept's name.
+            mention.concept = fields.identifier(infons, "name")
+    return mention
 
 
 def to_bioc(documents: Iterable[Document], target: Target) -> Iterator[Node]:
+    """Yields each document as a BioC record. A mention across passages is the document's own."""
     for number, document in enumerate(map(target.with_text, documents), 1):
-        passages = _passages(document)
+        passages = _make_passages(document)
         others = {key: document.extra[key] for key in document.extra if key != "sections"}
         record: Node = {
             "id": document.doc_id or str(number),
-            "infons": _strings(others, target),
+            "infons": _make_infons(others, target),
             "passages": passages,
             "annotations": [],
             "relations": [],
         }
-        for annotation in _annotations(document, target):
+        for annotation in _make_annotations(document, target):
             first, last = annotation["locations"][0], annotation["locations"][-1]
             index = bisect_right(passages, first["offset"], key=lambda passage: passage["offset"])
             holder = passages[index - 1]
@@ -143,8 +229,8 @@ def to_bioc(documents: Iterable[Document], target: Target) -> Iterator[Node]:
         yield record
 
 
-def _passages(document: Document) -> list[Node]:
-    """A passage a section, if together they hold every word."""
+def _make_passages(document: Document) -> list[Node]:
+    """Returns a passage a section, if together they hold every word."""
     text, sections = document.text or "", sections_of(document)
     held = "".join(text[section.start_char : section.end_char] for section in sections)
     if not sections or "".join(held.split()) != "".join(text.split()):
@@ -162,24 +248,20 @@ def _passages(document: Document) -> list[Node]:
     ]
 
 
-def _annotations(document: Document, target: Target) -> Iterator[Node]:
-    mentions: list[tuple[Iterable[tuple[int, int]], Node]] = [
-        ([(span.start, span.end)], {"type": span.type, "score": span.score, **span.extra})
-        for span in document.entities or ()
-    ]
-    mentions += [(mention.pieces, {"type": mention.type}) for mention in document.discontinuous]
-    for number, (pieces, infons) in enumerate(mentions):
-        places = [document.characters(start, end) for start, end in pieces]
+def _make_annotations(document: Document, target: Target) -> Iterator[Node]:
+    for number, span in enumerate(document.mentions):
+        places = document.character_pieces(span)
+        infons = {"type": span.type, "score": span.score, **span.attributes}
         yield {
             "id": str(number),
-            "infons": _strings(infons, target),
-            "text": " ".join(document.surface(start, end) for start, end in pieces),
+            "infons": _make_infons(infons, target),
+            "text": document.mention_text(span),
             "locations": [{"offset": start, "length": end - start} for start, end in places],
         }
 
 
-def _strings(values: Node, target: Target) -> dict[str, str]:
-    """Infons, whose values are strings."""
+def _make_infons(values: Node, target: Target) -> dict[str, str]:
+    """Returns infons, whose values are strings."""
     values = {key: value for key, value in values.items() if value is not None}
     kept = {key: str(value) for key, value in values.items() if not isinstance(value, (list, dict))}
     target.lose("other keys that hold lists or objects", len(values) - len(kept))

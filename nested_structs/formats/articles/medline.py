@@ -76,7 +76,7 @@ def _read_article(fields: dict[str, list[str]], location: Location) -> Document:
     parts = [(title, "title"), *((text, "abstract") for text in fields.get("AB", ()))]
     if "AB" not in fields and first("OABL") in ("", "eng"):
         parts.append((first("OAB"), "abstract"))
-    passages = [Passage(spell_scripts(decode_markup(text)), name) for text, name in parts]
+    passages = [Passage(_decode_text(text), name) for text, name in parts]
     doi = _DOI.search(" ".join(fields.get("AID", []) + fields.get("LID", [])))
     return make_article(
         first("PMID", "PMC", "OID") or None,
@@ -88,6 +88,11 @@ def _read_article(fields: dict[str, list[str]], location: Location) -> Document:
         pmcid=first("PMC"),
         mesh=[_parse_heading(heading) for heading in fields.get("MH", ())],
     )
+
+
+def _decode_text(text: str) -> str:
+    marked = decode_markup(text)
+    return text if marked == text else spell_scripts(marked)
 
 
 def _parse_heading(heading: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from bioc import biocjson, biocxml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -43,7 +44,7 @@ def test_the_shapes_of_its_json(tmp_path, wrap):
 @pytest.mark.parametrize(
     ("second", "is_mended"),
     [
-        (passage(7, "αβ and TNFα", (16, 5, "TNFα")), False),
+        (passage(7, "αβ and TNFα", (16, 5, "TNFα")), True),
         (passage(11, "αβ and TNFα", (13, 4, "TNFα")), True),
         (passage(0, "αβ and TNFα", (7, 4, "TNFα")), True),
         (passage(10**12, "αβ and TNFα", (10**12 + 7, 4, "TNFα")), True),
@@ -81,19 +82,69 @@ def test_mentions_come_back_at_their_characters(name, text, data):
     assert (back.text == document.text) != bool(losses)
 
 
-@pytest.mark.parametrize("name", ["bioc", "bioc-json"])
-def test_sections_scores_and_pieces_come_back(tmp_path, fixtures, name):
+@pytest.mark.parametrize(("name", "library"), [("bioc", biocxml), ("bioc-json", biocjson)])
+def test_all_that_a_span_has_comes_back(tmp_path, fixtures, name, library):
     document = next(read_documents(fixtures / "articles/pubmed.xml"))
-    document.entities = [Span(0, 1, "Chemical", 0.5, {"identifier": "D1"}), Span(6, 9, "Across")]
-    document.discontinuous = [Discontinuous(((0, 1), (2, 3)), "X")]
+    document.extra.pop("mesh", None)
+    links = {"identifier": "MESH:D1", "concept": "A & B", "source": "rules.csv"}
+    document.entities = [Span(0, 1, "Chemical", 0.5, {"by": "me\r"}, **links), Span(6, 9, "Across")]
+    document.discontinuous = [Discontinuous(((0, 1), (2, 3)), "X", 0.25, {"by": "you"}, **links)]
     assert write_documents([document], tmp_path / "out", name) == {}
     (back,) = read_documents(tmp_path / "out")
-    assert (back.text, back.extra) == (document.text, document.extra | {"year": "2021"})
-    assert (sorted(back.entities), back.discontinuous) == (
-        document.entities,
-        document.discontinuous,
-    )
-    assert (min(back.entities).score, min(back.entities).extra) == (0.5, {"identifier": "D1"})
+    assert (back.text, back.extra) == (document.text, document.extra)
+    assert {span: (span.score, span.attributes) for span in back.mentions} == {
+        span: (span.score, span.attributes) for span in document.mentions
+    }
+    (theirs,) = library.loads((tmp_path / "out").read_text("utf-8")).documents
+    whole, in_pieces = theirs.passages[0].annotations[0], theirs.passages[0].annotations[-1]
+    assert whole.infons == {"type": "Chemical", "score": "0.5", "by": "me\r", **links}
+    assert [(place.offset, place.end) for place in in_pieces.locations] == [
+        document.offsets[0],
+        document.offsets[2],
+    ]
+
+
+def test_a_key_that_holds_a_list_is_reported_as_lost(tmp_path):
+    document = text_document("p53", entities=[Span(0, 1, "Gene", extra={"votes": [1, 2]})])
+    losses = write_documents([document], tmp_path / "out", "bioc")
+    assert losses == {"other keys that hold lists or objects": 1}
+
+
+@pytest.mark.parametrize(
+    ("infons", "doc_id"), [({"article-id_pmid": "17"}, "17"), ({}, "PMC99")], ids=["pmid", "none"]
+)
+def test_the_number_of_a_pmcid_is_not_taken_for_a_pmid(tmp_path, infons, doc_id):
+    infons |= {"article-id_pmc": "99", "year": "2020", "journal": "Gut. 2020 Jan;69(1):1."}
+    record = {"id": "99", "passages": [passage(0, "Title") | {"infons": infons}]}
+    (tmp_path / "in").write_text(json.dumps(record))
+    (document,) = read_documents(tmp_path / "in")
+    facts = [document.extra[key] for key in ("pmcid", "year", "journal")]
+    assert (document.doc_id, facts) == (doc_id, ["PMC99", 2020, "Gut"])
+
+
+def test_a_bad_document_of_a_json_collection_spoils_only_itself(tmp_path):
+    offsets = enumerate([0, "x", 0])
+    documents = [{"id": number, "passages": [passage(at, "A")]} for number, at in offsets]
+    (tmp_path / "in").write_text(json.dumps({"documents": documents}))
+    first, bad, last = read_records(tmp_path / "in")
+    assert (first.doc_id, last.doc_id) == ("0", "2")
+    assert bad.message.startswith("document '1': ")
+
+
+def test_damaged_xml_spoils_only_its_document(tmp_path):
+    document = "<document><passage><offset>0</offset><text>{}</text></passage></document>\n"
+    content = "".join(map(document.format, ["A", "p < 1", "C"]))
+    (tmp_path / "in").write_text(f"<collection>{content}</collection>")
+    first, bad, last = read_records(tmp_path / "in")
+    assert (first.text, bad.location.line, last.text) == ("A", 2, "C")
+
+
+def test_a_real_export_of_pubtator_3(shared):
+    (document,) = read_documents(shared / "articles/pubtator3/22429397_full.json")
+    facts = [document.extra[key] for key in ("pmcid", "year", "journal")]
+    assert (document.doc_id, facts) == ("22429397", ["PMC3446384", 2012, "Breast Cancer Res"])
+    first = document.entities[0]
+    assert (first.identifier, first.concept) == ("MESH:D001943", "Breast Neoplasms")
 
 
 def test_real_files(shared):
