@@ -6,6 +6,7 @@ import string
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from tests import processes
@@ -109,17 +110,32 @@ def tiny_bart(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny_run(tmp_path_factory):
-    """Trains a fixture experiment briefly, once. It returns the run folder."""
+def train_once(tmp_path_factory):
+    """Gives the run folder `name`, for which only the first xdist worker to ask calls `train`."""
+    root = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        root = root.parent
 
-    @functools.cache
-    def train(model):
-        run = tmp_path_factory.mktemp("run")
-        result = processes.train(model, run, {"trainer.num_epochs": 8})
-        assert result.status == 0, result.stderr
+    def get_run(name, train):
+        run = root / name
+        with FileLock(root / f"{name}.lock"):
+            if not (run / "model.tar.gz").exists():
+                shutil.rmtree(run, ignore_errors=True)
+                train(run)
         return run
 
-    return train
+    return get_run
+
+
+@pytest.fixture(scope="session")
+def tiny_run(train_once):
+    """Gives the run folder of a briefly trained fixture experiment. Copy it to change it."""
+
+    def train(model, run):
+        result = processes.train(model, run, {"trainer.num_epochs": 8})
+        assert result.status == 0, result.stderr
+
+    return lambda model: train_once(f"tiny_{model}", functools.partial(train, model))
 
 
 @pytest.fixture(scope="session")
@@ -137,16 +153,14 @@ def allennlp_command():
 
 
 @pytest.fixture(scope="session")
-def lhbn_run(allennlp_command, tmp_path_factory):
+def lhbn_run(allennlp_command, train_once):
     """The run folder of the LHBN fixture experiment."""
-    run = tmp_path_factory.mktemp("lhbn")
-    allennlp_command("train", "fixtures/lhbn/experiment.jsonnet", "-s", run)
-    return run
+    config = "fixtures/lhbn/experiment.jsonnet"
+    return train_once("lhbn", lambda run: allennlp_command("train", config, "-s", run))
 
 
 @pytest.fixture(scope="session")
-def sandhi_run(allennlp_command, tmp_path_factory):
+def sandhi_run(allennlp_command, train_once):
     """The run folder of the sandhi fixture experiment."""
-    run = tmp_path_factory.mktemp("sandhi")
-    allennlp_command("train", "fixtures/sandhi/experiment.jsonnet", "-s", run)
-    return run
+    config = "fixtures/sandhi/experiment.jsonnet"
+    return train_once("sandhi", lambda run: allennlp_command("train", config, "-s", run))

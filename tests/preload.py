@@ -1,9 +1,8 @@
 """The slow imports that the processes of `tests.processes` share."""
 
-import contextlib
-
+import torch._dynamo  # noqa: F401 - every optimiser imports it
 from allennlp.common.plugins import import_plugins
 
+import nested_structs.parts  # noqa: F401
+
 import_plugins()
-with contextlib.suppress(ImportError):
-    import torch._dynamo  # noqa: F401
