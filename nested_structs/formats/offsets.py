@@ -46,6 +46,7 @@ class Unit(NamedTuple):
 
 PLAIN = Unit()
 UNITS = [Unit(name, crlf) for name in (CODE_POINTS, UTF16, BYTES) for crlf in (False, True)]
+"""Of units with as many votes, the first wins."""
 
 
 class _Fit(NamedTuple):
@@ -61,43 +62,55 @@ class Units:
     """Decides the unit of one file's offsets. Each record that tells units apart has a vote.
 
     Only a record's own quotations and length overrule the vote.
-
-    # Parameters
-
-    preferred : The unit that wins a tie.
     """
 
-    def __init__(self, preferred: Unit = PLAIN) -> None:
-        self._units = sorted(UNITS, key=lambda unit: unit != preferred)
+    def __init__(self) -> None:
         self._votes: Counter[Unit] = Counter()
         self.is_voting = True
         self.doubts = 0
         """How often a unit was chosen that later records could still outvote."""
 
     def recount(
-        self, text: str, quoted: Sequence[Quoted], notices: list[Notice], location: Location | None
+        self,
+        text: str,
+        quoted: Sequence[Quoted],
+        notices: list[Notice],
+        location: Location | None,
+        declared: str | None = None,
     ) -> list[Quoted]:
-        """Returns the mentions counted in code points, and adds a notice if that moves any."""
+        """Returns the mentions counted in code points, and adds a notice if that moves any.
+
+        Where a record has `declared` the name of its unit, only its line ends are in doubt.
+        """
         if not quoted or (text.isascii() and "\r\n" not in text):
             return list(quoted)
         if self._is_clearly_plain(text, quoted):
             return list(quoted)
-        readings = {unit: to_code_points(text, quoted, unit) for unit in self._units}
+        readings = {unit: to_code_points(text, quoted, unit) for unit in UNITS}
         fits = {unit: _measure_fit(text, reading) for unit, reading in readings.items()}
         if self.is_voting:
             self._vote(fits, quoted)
         # Bytes shift every offset of some languages, and so fit a faulty record by chance.
-        units = [unit for unit in self._units if unit.name != BYTES or self._votes[unit]]
+        units = [unit for unit in UNITS if unit.name != BYTES or self._votes[unit]]
+        if declared:
+            units = [unit for unit in UNITS if unit.name == declared]
         chosen = max(units, key=lambda unit: (fits[unit].sound, self._votes[unit]))
         self.doubts += any(
             fits[rival].sound == fits[chosen].sound
             and self._votes[chosen] - self._votes[rival] < _DECISIVE_LEAD
             and readings[rival] != readings[chosen]
-            for rival in self._units
+            for rival in UNITS
         )
-        if readings[chosen] != readings[PLAIN]:
-            notices.append(Notice("mended", f"offsets are read as {chosen}", location))
-        return readings[chosen]
+        # An annotator's tool may count line ends in one way, and its imported spans in the other.
+        twin = Unit(chosen.name, not chosen.crlf_as_one)
+        recounted = [
+            other if not _is_exact(text, *own) and _is_exact(text, *other) else own
+            for own, other in zip(readings[chosen], readings[twin], strict=True)
+        ]
+        if recounted != readings[Unit(declared or CODE_POINTS)]:
+            used = twin if chosen == PLAIN else chosen
+            notices.append(Notice("mended", f"offsets are read as {used}", location))
+        return recounted
 
     def in_characters(
         self, text: str, quoted: Sequence[Quoted], notices: list[Notice], location: Location | None
@@ -112,7 +125,7 @@ class Units:
         """Settles the usual case quickly: only bytes would differ, and nothing speaks for them."""
         if "\r\n" in text or _TWO_UNITS.search(text):
             return False
-        if max(self._units, key=self._votes.__getitem__).name == BYTES:
+        if max(UNITS, key=self._votes.__getitem__).name == BYTES:
             return False
         if _measure_fit(text, quoted) != _perfect_fit(quoted):
             return False
@@ -134,14 +147,14 @@ class Units:
 
 
 def read_with_units(
-    items: Iterable[Item], parse: Callable[[Item, Units], Parsed], preferred: Unit = PLAIN
+    items: Iterable[Item], parse: Callable[[Item, Units], Parsed]
 ) -> Iterator[Parsed]:
     """Yields `parse(item, units)` for each record of one file, in order.
 
     A record whose unit is in doubt waits for the votes of the next `LOOKAHEAD`, and is then parsed
     again. So `parse` must leave its item unchanged, and return its errors, not raise them.
     """
-    units = Units(preferred)
+    units = Units()
 
     def attempt(item: Item) -> tuple[Item, Parsed, bool]:
         doubts = units.doubts
@@ -167,7 +180,7 @@ def read_with_units(
 
 
 def parse_json(
-    source: Source, parse: Callable[..., Document | list[Document]], preferred: Unit = PLAIN
+    source: Source, parse: Callable[..., Document | list[Document]]
 ) -> Iterator[Document | InputError]:
     """Does what `Source.parse_json` does, where `parse` also takes the file's `units`."""
 
@@ -180,16 +193,29 @@ def parse_json(
             return [error if error.location else InputError(error.message, item[1])]
         return parsed if isinstance(parsed, list) else [parsed]
 
-    for parsed in read_with_units(source.json_records(), parse_item, preferred):
+    for parsed in read_with_units(source.json_records(), parse_item):
         yield from parsed
 
 
-def make_counter(text: str, unit: Unit) -> Callable[[int], int]:
-    """Returns a function from code points of `text` to `unit`, which must not be bytes."""
-    is_utf16 = unit.name == UTF16 and not text.isascii()
-    wide = [match.start() for match in _TWO_UNITS.finditer(text)] if is_utf16 else []
-    breaks = [match.start() for match in _CRLF.finditer(text)] if unit.crlf_as_one else []
-    return lambda offset: offset + bisect_left(wide, offset) - bisect_left(breaks, offset)
+def count_characters(
+    document: Document, quoted: Sequence[Quoted], record: dict[str, Any], units: Units
+) -> list[Mention]:
+    """Returns the checked mentions of a spaCy or Prodigy record, counted in code points.
+
+    A record that lists its tokens comes from spaCy itself, and so counts them already.
+    """
+    text = document.text or ""
+    if record.get("tokens") is None:
+        return units.in_characters(text, quoted, document.notices, document.location)
+    for mention, quotation in quoted:
+        check_surface(text, mention, quotation)
+    return [mention for mention, _ in quoted]
+
+
+def make_utf16_counter(text: str) -> Callable[[int], int]:
+    """Returns a function from an offset in code points of `text` to one in UTF-16 units."""
+    wide = [] if text.isascii() else [match.start() for match in _TWO_UNITS.finditer(text)]
+    return lambda offset: offset + bisect_left(wide, offset)
 
 
 def to_code_points(text: str, quoted: Sequence[Quoted], unit: Unit) -> list[Quoted]:
@@ -236,7 +262,7 @@ def _measure_fit(text: str, quoted: Sequence[Quoted]) -> _Fit:
     for mention, quotation in quoted:
         if not all(0 <= start < end <= len(text) for start, end in mention.pieces):
             continue
-        surface = " ".join([text[start:end] for start, end in mention.pieces])
+        surface = _quote(text, mention)
         sound += not quotation or is_same_but_for_spaces(surface, quotation)
         if surface == quotation:
             edges += 2 * len(mention.pieces)
@@ -245,6 +271,14 @@ def _measure_fit(text: str, quoted: Sequence[Quoted]) -> _Fit:
             edges += not text[start].isspace() and _is_edge(text[start - 1 : start + 1])
             edges += not text[end - 1].isspace() and _is_edge(text[end - 1 : end + 1])
     return _Fit(sound, edges)
+
+
+def _quote(text: str, mention: Mention) -> str:
+    return " ".join([text[start:end] for start, end in mention.pieces])
+
+
+def _is_exact(text: str, mention: Mention, quotation: str | None) -> bool:
+    return bool(quotation) and _quote(text, mention) == quotation
 
 
 @lru_cache(maxsize=4096)

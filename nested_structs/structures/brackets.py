@@ -101,6 +101,8 @@ def write_brackets(document: Document) -> str:
         for span in reversed(in_opening_order(compound.spans)):
             words[span.start] = "<" + words[span.start]
             words[span.end - 1] += ">" + span.type
+        if compound.spans and LABEL.match(between[compound.end]):  # A number would join the label.
+            between[compound.end] = " " + between[compound.end]
     return between[0] + "".join(word + gap for word, gap in zip(words, between[1:], strict=True))
 
 

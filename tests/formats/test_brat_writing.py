@@ -61,7 +61,7 @@ def test_what_depends_on_a_mention_that_is_gone_goes_too(corpus, tmp_path):
     record.entities[0] = replace(record.entities[0], type="Protein")
     losses = write_documents([record], tmp_path / "out", "brat")
     names = [line.split()[0] for line in (tmp_path / "out/a.ann").read_text().splitlines()]
-    assert names == ["T2", "T9", "T1", "T3", "R1", "*", "A2", "#1"]
+    assert names == ["T2", "T9", "T1", "T3", "N3", "R1", "*", "A2", "#1"]
     assert losses == {"relations, events or notes whose mention is gone": 3}
 
 
@@ -102,3 +102,18 @@ def test_brats_own_tutorials_come_back(shared, tmp_path):
     assert write_documents(read_documents(shared / "samples/brat"), tmp_path / "out", "brat") == {}
     (tmp_path / "out/annotation.conf").unlink()
     assert lines(tmp_path / "out") == lines(shared / "samples/brat")
+
+
+def test_normalizations_and_attributes_are_their_spans_keys(corpus):
+    (record,) = read_documents(corpus / "a.ann")
+    ras, *_ = record.entities
+    assert (ras.identifier, ras.concept) == ("UniProt:P01112", "Ras")
+    assert record.discontinuous[0].extra == {"Stage": "T7"}
+
+
+def test_a_corrected_identifier_replaces_the_old_line(corpus, tmp_path):
+    (record,) = read_documents(corpus / "a.ann")
+    record.entities[0] = replace(record.entities[0], identifier="NCBIGene:3265", concept="HRAS")
+    assert write_documents([record], tmp_path / "out", "brat") == {}
+    lines = (tmp_path / "out/a.ann").read_text().splitlines()
+    assert [line for line in lines if line[0] == "N"] == ["N3\tReference T7 NCBIGene:3265\tHRAS"]

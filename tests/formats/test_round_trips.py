@@ -17,7 +17,7 @@ TOKENS = st.sampled_from(["#", "O", "B-X", "1", ",", ".", "|", '{"a":', "<a-b>T6
 GAPS = st.sampled_from([" ", " ", "", "  ", "\n", "\r\n", "\t", "\u00a0"])
 TYPES = st.sampled_from(["DNA", "dna", "cell_line", "B-X", "O", "基因"])
 TOOLS = ["doccano", "label-studio", "prodigy"]
-WRITERS = ["jsonl", "spert", "conll", "brat", "docbin", *TOOLS]
+WRITERS = ["jsonl", "spert", "w2ner", "conll", "brat", "docbin", *TOOLS]
 
 
 @st.composite

@@ -141,3 +141,77 @@ def test_spans_that_make_no_tree_are_refused(write, tmp_path, spans, message):
     (tmp_path / "out.json").write_text(json.dumps(record | {"label": spans}))
     with pytest.raises(InputError, match=f"line 1: .*{message}"):
         list(read_documents(tmp_path / "out.json"))
+
+
+LINKED = {
+    "text": "B and T cells",
+    "entities": [
+        {"start_char": 6, "end_char": 13, "type": "Cell", "source": "model"}
+        | {"identifier": "CL:0000084", "concept": "T cell"}
+    ],
+    "discontinuous": [{"char_pieces": [[0, 1], [8, 13]], "type": "Cell"}],
+}
+
+
+def read_edited(tmp_path, record):
+    (tmp_path / "edited.json").write_text(json.dumps(record))
+    (back,) = read_documents(tmp_path / "edited.json")
+    return back
+
+
+def test_an_identifier_is_corrected_in_label_studio(write, tmp_path):
+    (task,) = json.loads(write("label-studio", LINKED)[0])
+    results = task.pop("predictions")[0]["result"]
+    (answer,) = [result for result in results if result["type"] == "textarea"]
+    answer["value"]["text"] = ["CL:0000624"]
+    back = read_edited(tmp_path, task | {"annotations": [{"result": results}]})
+    assert back.entities[0].attributes == {"identifier": "CL:0000624", "source": "model"}
+    assert back.mention_text(back.discontinuous[0]) == "B cells"
+    config = ElementTree.parse(tmp_path / "out.config.xml").getroot()
+    assert config.find("TextArea").get("name") == answer["from_name"]
+    assert [relation.get("value") for relation in config.find("Relations")] == ["same_mention"]
+
+
+def test_a_span_that_is_changed_in_doccano_loses_its_identifier(write, tmp_path):
+    record = json.loads(write("doccano", LINKED)[0])
+    back = read_edited(tmp_path, record | {"label": [[6, 13, "Cell"], [6, 7, "Cell"]]})
+    assert [span.identifier for span in back.entities] == ["CL:0000084", None]
+
+
+def test_doccano_may_count_crlf_as_one_only_in_the_spans_that_it_adds(write, tmp_path):
+    text = "One.\r\nTwo.\r\nAspirin eased gout."
+    entities = [{"start_char": 12, "end_char": 19, "type": "Drug"}]
+    record = json.loads(write("doccano", {"text": text, "entities": entities})[0])
+    back = read_edited(tmp_path, record | {"label": [*record["label"], [24, 28, "Disease"]]})
+    assert list(map(back.mention_text, back.entities)) == ["Aspirin", "gout"]
+
+
+def test_doccano_gets_the_same_keys_and_no_null_in_every_record(write, tmp_path):
+    extras = [{"doi": "10.1/a", "year": 2001}, {"year": None, "note": ""}, {}]
+    records = [{"text": "Ras", "entities": [], **extra} for extra in extras]
+    written, _ = write("doccano", *records, RECORD)
+    rows = [json.loads(line) for line in written.splitlines()]
+    assert len({tuple(row) for row in rows}) == 1
+    assert not any(value is None for row in rows for value in row.values())
+    back = list(read_documents(tmp_path / "out.json"))
+    assert [record.extra for record in back] == [*extras, {"year": 1999}]
+    assert [record.doc_id for record in back] == [None, None, None, "d"]
+
+
+def test_doccano_refuses_more_keys_than_every_record_can_have(write):
+    with pytest.raises(InputError, match="more than 1,000 keys"):
+        write("doccano", *({"text": "a", f"key{n}": n} for n in range(1001)))
+
+
+@pytest.mark.parametrize("tool", ["jsonl", "spert", "w2ner", *TOOLS])
+def test_control_characters_stay_text(write, tmp_path, tool):
+    odd = "\x1b[31m\x9b\u202e"
+    entities = [{"start_char": 0, "end_char": 3, "type": f"<{odd}", odd: odd}]
+    written, losses = write(tool, {"text": f"Ras {odd}", "entities": entities, odd: odd})
+    assert written.replace("\n", "").isprintable()
+    (back,) = read_documents(tmp_path / "out.json")
+    assert back.extra[odd] == back.entities[0].extra[odd] == odd
+    if tool == "label-studio":
+        label = ElementTree.parse(tmp_path / "out.config.xml").find("Labels/Label")
+        assert label.get("value") == back.entities[0].type
+        assert losses == {"control characters in types (written as U+FFFD)": 1}

@@ -3,8 +3,7 @@
 Compounds go to them as a hyphenated text with a span for each bracket, and come back as trees.
 """
 
-import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
@@ -14,7 +13,7 @@ from nested_structs.formats.target import Target
 from nested_structs.structures import Compound, Document, Span, fields
 from nested_structs.structures.brackets import gaps, parse_hyphenated
 from nested_structs.structures.compounds import check_compound, in_opening_order
-from nested_structs.structures.mentions import text_document
+from nested_structs.structures.mentions import Mention, text_document
 from nested_structs.text.tokens import tokenize
 
 HOLDS = ("entities", "compounds", "text", "doc_id", "extra", "script", "segmented")
@@ -24,7 +23,10 @@ _COMPOUNDS = "nested_structs_compounds"
 
 
 def as_spans(document: Document, target: Target, taken: Collection[str] = ()) -> Document:
-    """A text with entities, whose `extra` is all that goes beside them. `taken` are the tool's."""
+    """Returns a text with mentions, and all that goes beside them in `extra`.
+
+    `taken` are the keys that the tool itself uses.
+    """
     clashing = document.extra.keys() & {*taken, *fields.RESERVED_KEYS} - {"doc_id"}
     target.lose("keys with a name that the format uses", len(clashing))
     keys: dict[str, Any] = {} if document.doc_id is None else {"doc_id": document.doc_id}
@@ -37,6 +39,7 @@ def as_spans(document: Document, target: Target, taken: Collection[str] = ()) ->
     target.lose("records' script", document.script is not None)
     if document.segmented is not None:
         target.lose("records' segmented text")
+        target.lose("entity mentions", len(document.mentions))
         document = text_document(document.text or document.segmented)
     return replace(target.with_text(document), extra=keys)
 
@@ -48,46 +51,57 @@ def _bracket_spans(document: Document, target: Target) -> Document:
     text, offsets = "".join(parts), list(zip(ends[:-1:2], ends[1::2], strict=True))
     compounds, again = document.compounds or [], parse_hyphenated(text)
     if (again.offsets, again.compounds) != (offsets, [replace(c, spans=()) for c in compounds]):
-        target.lose("records' components (their text is cut otherwise when it is read)")
+        target.lose("records' components (their text is tokenised otherwise when it is read)")
     spans = [span for compound in compounds for span in compound.spans]
     return Document(document.tokens, text, offsets, spans, given_tokens=False)
 
 
 def lose_tokens(document: Document, target: Target) -> None:
-    """For a tool that has no tokens."""
+    """Reports the token boundaries that a tool without tokens loses."""
     if document.given_tokens:
         target.lose("records' token boundaries", document.offsets != tokenize(document.text or ""))
 
 
 def lose_tree_scores(document: Document, target: Target) -> None:
-    """For a tool that has a score on each span, and no place for a whole compound's."""
-    described = (
-        c.score is not None or bool(c.extra or c.details) for c in document.compounds or ()
-    )
+    """Reports whole compounds' scores and keys, for a tool that has only those of spans."""
+    described = (c.score is not None or bool(c.attributes) for c in document.compounds or ())
     target.lose("whole compounds' scores and keys", sum(described))
 
 
 def write_lines(records: Iterable[dict[str, Any]], target: Target) -> None:
     with target.open() as stream:
         for record in records:
-            stream.write(json.dumps(record, ensure_ascii=False) + "\n")
+            stream.write(fields.to_json(record) + "\n")
 
 
-def restored(document: Document) -> Document:
-    """A tool's record as it is, or with its spans as compounds if `as_spans` made it of them."""
+def join_pieces(mentions: Iterable[Mention], groups: Iterable[Hashable]) -> list[Mention]:
+    """Makes one mention of those that share a type and a group. `None` is no group."""
+    joined: dict[Hashable, Mention] = {}
+    for index, (mention, group) in enumerate(zip(mentions, groups, strict=True)):
+        key = index if group is None else (group, mention.type)
+        if first := joined.get(key):
+            first.pieces = [*first.pieces, *mention.pieces]
+            first.extra = mention.extra | first.extra
+        else:
+            joined[key] = mention
+    return list(joined.values())
+
+
+def restore_compounds(document: Document) -> Document:
+    """Returns a tool's record, with its spans as compounds if `as_spans` made it of them."""
     if not isinstance(about := document.extra.get(_COMPOUNDS), dict):
         return document
     parsed = parse_hyphenated(document.text or "", document.location)
     starts = {first: token for token, (first, _) in enumerate(parsed.offsets or ())}
     ends = {last: token + 1 for token, (_, last) in enumerate(parsed.offsets or ())}
-    brackets: dict[Compound, list[Span]] = {each: [] for each in parsed.compounds or ()}
-    owners = {token: each for each in brackets for token in range(each.start, each.end)}
-    for span in document.entities or ():
+    brackets: dict[Compound, list[Span]] = {tree: [] for tree in parsed.compounds or ()}
+    owners = {token: tree for tree in brackets for token in range(tree.start, tree.end)}
+    for span in document.mentions:
         first, last = document.characters(span.start, span.end)
-        if starts.get(first) not in owners or last not in ends:
+        if starts.get(first) not in owners or last not in ends or len(span.pieces) > 1:
             words = fields.show(document.surface(span.start, span.end))
             raise InputError(f"the span {words} must hold whole components of one compound")
-        brackets[owners[starts[first]]].append(replace(span, start=starts[first], end=ends[last]))
+        brackets[owners[starts[first]]].append(span.with_pieces(((starts[first], ends[last]),)))
     parsed.compounds = [replace(c, spans=in_opening_order(spans)) for c, spans in brackets.items()]
     for compound in parsed.compounds:
         check_compound(compound)

@@ -1,38 +1,34 @@
-"""Label Studio's exports: JSON, with `annotations` or the older `completions`, and JSON-MIN.
+"""Label Studio's exports: JSON, with `annotations` or the older `completions`, and JSON-MIN."""
 
-We write tasks for import, with the spans as predictions, and the labelling config that they need.
-"""
-
-import json
-import logging
 import re
-from collections.abc import Iterable
+from collections import defaultdict
 from functools import partial
-from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 from nested_structs.errors import InputError, Location
-from nested_structs.files import atomic_write
-from nested_structs.formats import offsets as utf16
-from nested_structs.formats.annotation import common as annotation_tools
+from nested_structs.formats.annotation import common
+from nested_structs.formats.annotation.label_studio_tasks import (
+    IDENTIFIER,
+    SAME_MENTION,
+    write_tasks,
+)
+from nested_structs.formats.entities.span_notes import KEY
 from nested_structs.formats.json_stream import (
     any_record,
     first_item,
     has_keys,
     note_unread,
 )
+from nested_structs.formats.offsets import Quoted, Units, parse_json
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
-from nested_structs.formats.target import Target
 from nested_structs.structures import Document, Notice, fields
-from nested_structs.structures.fields import REVIEW_REASON, expect, field, optional
+from nested_structs.structures.fields import expect, field, optional
 from nested_structs.structures.mentions import Mention, set_character_mentions, text_document
-
-logger = logging.getLogger(__name__)
 
 _ANNOTATION_KEYS = ("annotations", "completions")
 _LABEL_KEYS = ("labels", "taxonomy", "hypertextlabels", "paragraphlabels")
+_ANSWER_KEYS = {"textarea": "text", "choices": "choices", "number": "number", "rating": "rating"}
 _BOOKKEEPING = ("id", "doc_id", "annotator", "annotation_id", "created_at", "updated_at")
 _ADDRESS = re.compile(
     r"/data/(upload|local-files)/.+|(s3|gs|azure-blob)://\S+|https?://\S+\.txt(\?\S*)?"
@@ -43,11 +39,11 @@ Object = dict[str, Any]
 
 def _fits(record: Object) -> bool:
     is_task = isinstance(record.get("data"), dict) and not record.keys() & {"text", "tokens"}
-    return (is_task and "sentence" not in record) or bool(_minimal_keys(record))
+    return (is_task and "sentence" not in record) or bool(_find_minimal_keys(record))
 
 
-def _minimal_keys(record: Object) -> list[str]:
-    """The keys that hold spans in JSON-MIN, which are named by the project."""
+def _find_minimal_keys(record: Object) -> list[str]:
+    """Returns the keys that hold spans in JSON-MIN, which are named by the project."""
     return [key for key in record if _is_span(first_item(record, key))]
 
 
@@ -55,24 +51,24 @@ def _is_span(value: Any) -> bool:
     return has_keys(value, "start", "end") and any(key in value for key in _LABEL_KEYS)
 
 
-def _documents(task: Any, location: Location, source: Source, units: utf16.Units) -> list[Document]:
-    """A document for each of the task's fields that has spans, or else one of its text."""
+def _read_task(task: Any, location: Location, source: Source, units: Units) -> list[Document]:
+    """Returns a document for each of the task's fields that has spans, or else one of its text."""
     notes = Document([], location=location)
     if isinstance(expect(task, dict, "a task").get("data"), dict):
         data = task["data"]
-        used, results = _full_results(task, notes)
+        used, results = _choose_results(task, notes)
         rest = fields.others(task, ("data", *used))
     else:
-        used = _minimal_keys(task)
+        used = _find_minimal_keys(task)
         data, rest = {key: task[key] for key in task if key not in used}, {}
         results = [{"value": value} for key in used for value in task[key]]
         if not used and task.get("annotation_id") is None and task.get("annotator") is None:
             results = None
     texts = {k: v for k, v in data.items() if isinstance(v, str) and k not in _BOOKKEEPING}
     spans: dict[str, list[Object]] = {key: [] for key in source.text_fields if key in texts}
-    for result in _spans(results or [], notes):
-        spans.setdefault(_field_of(result, texts, source), []).append(result)
-    spans = spans or {_text_key(texts, source): []}
+    for result in _find_spans(results or [], notes):
+        spans.setdefault(_find_field(result, texts, source), []).append(result)
+    spans = spans or {_choose_text_key(texts, source): []}
     if "text" in texts and "text" not in spans:
         note_unread(notes, 'the field "text", as the spans are in another')
     documents = []
@@ -86,16 +82,14 @@ def _documents(task: Any, location: Location, source: Source, units: utf16.Units
         document = text_document(texts[key], location, doc_id=doc_id)
         document.extra = rest | fields.others(data, spans)
         if results is not None:
-            quoted = [each for result in found for each in _mentions(result, texts[key])]
-            mentions = units.in_characters(texts[key], quoted, document.notices, location)
-            set_character_mentions(document, mentions)
-        documents.append(annotation_tools.restored(document))
+            _set_mentions(document, found, units)
+        documents.append(common.restore_compounds(document))
     documents[0].notices += notes.notices
     return documents
 
 
-def _full_results(task: Object, notes: Document) -> tuple[list[str], list[Any] | None]:
-    """The keys that are read, and the results of the one annotation that counts.
+def _choose_results(task: Object, notes: Document) -> tuple[list[str], list[Any] | None]:
+    """Returns the keys that are read, and the results of the one annotation that counts.
 
     An export always has annotations, if only an empty list. A file that was made for import has
     none, and its predictions are its mentions.
@@ -122,25 +116,76 @@ def _full_results(task: Object, notes: Document) -> tuple[list[str], list[Any] |
     return keys, field(chosen, "result", list)
 
 
-def _spans(results: list[Any], notes: Document) -> list[Object]:
-    """The results that are labelled spans. A taxonomy beside labels only describes their span."""
+def _find_spans(results: list[Any], notes: Document) -> list[Object]:
+    """Returns the results that are labelled spans, each with its region's `keys` and `group`.
+
+    A taxonomy beside labels only describes their span.
+    """
     spans = [item for item in results if _is_span(expect(item, dict, "a result").get("value"))]
     labelled = {str(span.get("id")) for span in spans if "labels" in span["value"]} - {"None"}
     spans = [s for s in spans if "labels" in s["value"] or str(s.get("id")) not in labelled]
-    if len(spans) < len(results):
-        note_unread(notes, f"{len(results) - len(spans)} result(s) that are not labelled spans")
-    return spans
+    keys: dict[str, Object] = {region: {} for region in labelled}
+    links = []
+    unread = len(results) - len(spans)
+    for result in results:
+        regions = str(result.get("from_id")), str(result.get("to_id"))
+        if result.get("labels") == [SAME_MENTION] and labelled.issuperset(regions):
+            links.append(regions)
+            unread -= 1
+        elif str(result.get("id")) in labelled and (answer := _read_answer(result)) is not None:
+            keys[str(result["id"])][str(result.get("from_name"))] = answer
+            unread -= 1
+    if unread > 0:
+        note_unread(notes, f"{unread} result(s) that are not labelled spans")
+    groups = _group_regions(links)
+    return [
+        span | {"keys": keys.get(str(span.get("id")), {}), "group": groups.get(str(span.get("id")))}
+        for span in spans
+    ]
 
 
-def _field_of(result: Object, texts: dict[str, str], source: Source) -> str:
-    """The field that a span is in. Its `to_name` names a widget, which may be called otherwise."""
+def _read_answer(result: Object) -> Any:
+    """Returns what was typed or chosen in a control that belongs to a region, or `None`."""
+    key, value = _ANSWER_KEYS.get(str(result.get("type"))), result.get("value")
+    answer = value.get(key) if isinstance(value, dict) else None
+    return answer[0] if isinstance(answer, list) and len(answer) == 1 else answer
+
+
+def _group_regions(links: list[tuple[str, str]]) -> dict[str, str]:
+    """Returns, for each linked region, one region that stands for all those connected to it."""
+    neighbours = defaultdict(list)
+    for one, other in links:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    groups: dict[str, str] = {}
+    for first in neighbours:
+        waiting = [first]
+        while waiting:
+            if (region := waiting.pop()) not in groups:
+                groups[region] = first
+                waiting += neighbours[region]
+    return groups
+
+
+def _set_mentions(document: Document, results: list[Object], units: Units) -> None:
+    text = document.text or ""
+    found = [(item, result["group"]) for result in results for item in _read_region(result, text)]
+    quoted, groups = [item for item, _ in found], [group for _, group in found]
+    mentions = units.in_characters(text, quoted, document.notices, document.location)
+    set_character_mentions(document, common.join_pieces(mentions, groups))
+
+
+def _find_field(result: Object, texts: dict[str, str], source: Source) -> str:
+    """Returns the field that a span is in. Its `to_name` names a widget, not always a field."""
     quotation = (optional(result["value"], "text", str) or "").partition("\\n")[0]
     quoting = {key: text for key, text in texts.items() if quotation in text} or texts
     names = (str(result.get("source")).removeprefix("$"), str(result.get("to_name")))
-    return next((name for name in names if name in quoting), None) or _text_key(quoting, source)
+    return next((name for name in names if name in quoting), None) or _choose_text_key(
+        quoting, source
+    )
 
 
-def _text_key(texts: dict[str, str], source: Source) -> str:
+def _choose_text_key(texts: dict[str, str], source: Source) -> str:
     if not texts:
         raise InputError("the task has no text")
     only = texts if len(texts) == 1 else ()
@@ -151,7 +196,7 @@ def _text_key(texts: dict[str, str], source: Source) -> str:
     raise InputError(f'cannot tell the text among the keys {keys}; name it "text", or --text-field')
 
 
-def _mentions(result: Object, text: str) -> list[utf16.Quoted]:
+def _read_region(result: Object, text: str) -> list[Quoted]:
     value = result["value"]
     if "labels" in value:
         labels = fields.strings(value["labels"], '"labels"')
@@ -165,72 +210,21 @@ def _mentions(result: Object, text: str) -> list[utf16.Quoted]:
     if quotation not in text:
         quotation = quotation.replace("\\n", "\n")  # Its quotations escape line breaks.
     score = fields.score(value if "score" in value else result)
-    return [(Mention(pieces, label, score), quotation) for label in labels]
+    extra = _read_region_keys(result)
+    return [(Mention(pieces, label, score, extra), quotation) for label in labels]
 
 
-def _write(documents: Iterable[Document], target: Target) -> None:
-    types: set[str] = set()
-    reasons: set[bool] = set()
-    with target.open() as stream:
-        stream.write("[")
-        for number, record in enumerate(documents, 1):
-            annotation_tools.lose_tree_scores(record, target)
-            document = annotation_tools.as_spans(record, target)
-            annotation_tools.lose_tokens(document, target)
-            types.update(span.type for span in document.entities or ())
-            reasons.add(isinstance(document.extra.get(REVIEW_REASON), str))
-            task = json.dumps(_task(document, number), ensure_ascii=False)
-            stream.write(f"{',' * (number > 1)}\n{task}")
-        stream.write("\n]\n")
-    # Label Studio refuses a task that lacks a key which the config names.
-    _deliver(_config(sorted(types), has_reasons=reasons == {True}), target.path)
-
-
-def _task(document: Document, number: int) -> Object:
-    """Offsets count code points, to which Label Studio converts the browser's."""
-    task: Object = {"data": {"text": document.text, **document.extra}}
-    if document.entities is None:
-        return task
-    results = []
-    for index, span in enumerate(document.entities, 1):
-        start, end = document.characters(span.start, span.end)
-        value = {"start": start, "end": end, "text": document.surface(span.start, span.end)}
-        result = {"id": f"{number}-{index}", "from_name": "label", "to_name": "text"}
-        scored = {} if span.score is None else {"score": span.score}
-        results.append(
-            {**result, "type": "labels", "value": value | {"labels": [span.type]}, **scored}
-        )
-    scores = [span.score for span in document.entities if span.score is not None]
-    scored = {"score": min(scores)} if scores else {}
-    return task | {
-        "predictions": [{"model_version": "nested_structs", **scored, "result": results}]
-    }
-
-
-def _config(types: list[str], has_reasons: bool) -> str:
-    view = ElementTree.Element("View")
-    labels = ElementTree.SubElement(view, "Labels", name="label", toName="text")
-    for name in types or ["Entity"]:
-        ElementTree.SubElement(labels, "Label", value=name)
-    ElementTree.SubElement(view, "Text", name="text", value="$text")
-    if has_reasons:
-        ElementTree.SubElement(view, "Header", value=f"${REVIEW_REASON}", size="6")
-    ElementTree.indent(view)
-    return ElementTree.tostring(view, encoding="unicode") + "\n"
-
-
-def _deliver(config: str, tasks: Path | None) -> None:
-    """Beside the tasks; or as a message, if they are in no file or another config is there."""
-    where = ""
-    if tasks is not None and tasks.resolve().is_file():
-        path = tasks.resolve().with_name(f"{Path(tasks.name.removesuffix('.gz')).stem}.config.xml")
-        if not path.exists() or path.read_bytes() == config.encode(errors="backslashreplace"):
-            with atomic_write(path) as file:
-                file.write(config)
-            logger.info("Wrote the labelling config to %s", path)
-            return
-        where = f"{path} holds another config, and is left as it is. "
-    logger.warning("%sThe labelling config for these tasks is:\n%s", where, config.rstrip())
+def _read_region_keys(result: Object) -> Object:
+    """Returns the keys that we left in a region's `meta`, as its annotator has amended them."""
+    meta = result["meta"] if isinstance(result.get("meta"), dict) else {}
+    keys = dict(meta[KEY]) if isinstance(meta.get(KEY), dict) else {}
+    shown = keys.get(IDENTIFIER)
+    if isinstance(shown, str) and shown and result["keys"].get(IDENTIFIER) != shown:
+        del keys[IDENTIFIER]
+        keys.pop("concept", None)  # It was the name of the identifier that has been corrected.
+    if note := first_item(meta, "text"):
+        keys["note"] = note
+    return fields.span_others(keys | result["keys"])
 
 
 register_format(
@@ -238,9 +232,9 @@ register_format(
         name="label-studio",
         description="Label Studio's JSON and JSON-MIN; written as predictions",
         detect=lambda source: any_record(source, _fits),
-        read=lambda source: utf16.parse_json(source, partial(_documents, source=source)),
-        write=_write,
-        holds=(*annotation_tools.HOLDS, "scores"),
+        read=lambda source: parse_json(source, partial(_read_task, source=source)),
+        write=write_tasks,
+        holds=(*common.HOLDS, "discontinuous", "scores", "span_extra"),
         takes_fields=True,
     )
 )

@@ -6,15 +6,16 @@ from itertools import pairwise
 from typing import Any
 
 from nested_structs.errors import InputError, Location
-from nested_structs.formats.annotation import common as annotation_tools
+from nested_structs.formats.annotation import common
 from nested_structs.formats.json_stream import (
     any_record,
-    character_mention,
     first_item,
     has_keys,
     note_unread,
+    quoted_mention,
     token_offsets,
 )
+from nested_structs.formats.offsets import Units, count_characters, parse_json
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target
@@ -26,6 +27,8 @@ from nested_structs.text.tokens import Offsets
 logger = logging.getLogger(__name__)
 
 _TOKEN_KEYS = ("token_start", "token_end")
+_GROUP_KEY = "nested_structs_mention"
+"""A number that the spans of one discontinuous mention share."""
 
 
 def _fits(record: dict[str, Any]) -> bool:
@@ -43,7 +46,7 @@ def _fits(record: dict[str, Any]) -> bool:
 
 def _read(source: Source) -> Iterator[Document | InputError]:
     refused = 0
-    for record in source.parse_json(_document):
+    for record in parse_json(source, _read_task):
         if isinstance(record, InputError) or _is_accepted(record.extra):
             yield record
         else:
@@ -56,7 +59,7 @@ def _is_accepted(item: Any) -> bool:
     return not isinstance(item, dict) or item.get("answer", "accept") == "accept"
 
 
-def _document(record: Any, location: Location) -> Document:
+def _read_task(record: Any, location: Location, units: Units) -> Document:
     text = field(record, "text", str)
     document = text_document(text, location, token_offsets(record, text))
     document.doc_id = fields.identifier(record, "doc_id")
@@ -66,16 +69,18 @@ def _document(record: Any, location: Location) -> Document:
     if not _is_accepted(record):
         return document
     if not record.keys() & {"spans", "answer"}:
-        return annotation_tools.restored(document)
+        return common.restore_compounds(document)
     spans = optional(record, "spans", list) or []
-    accepted = [_with_characters(span, record) for span in spans if _is_accepted(span)]
+    accepted = [_add_characters(span, record) for span in spans if _is_accepted(span)]
     if len(accepted) < len(spans):
         note_unread(document, f"{len(spans) - len(accepted)} span(s) that were not accepted")
-    mentions = [character_mention(span, text, used=_TOKEN_KEYS) for span in accepted]
-    return annotation_tools.restored(set_character_mentions(document, mentions))
+    quoted = [quoted_mention(span, used=(*_TOKEN_KEYS, _GROUP_KEY)) for span in accepted]
+    groups = [optional(span, _GROUP_KEY, int) if type(span) is dict else None for span in accepted]
+    mentions = common.join_pieces(count_characters(document, quoted, record, units), groups)
+    return common.restore_compounds(set_character_mentions(document, mentions))
 
 
-def _with_characters(span: Any, record: dict[str, Any]) -> Any:
+def _add_characters(span: Any, record: dict[str, Any]) -> Any:
     if not has_keys(span, *_TOKEN_KEYS) or "start" in span:
         return span
     tokens = field(record, "tokens", list)
@@ -85,19 +90,19 @@ def _with_characters(span: Any, record: dict[str, Any]) -> Any:
 
 
 def _write(documents: Iterable[Document], target: Target) -> None:
-    annotation_tools.write_lines((_task(document, target) for document in documents), target)
+    common.write_lines((_write_task(document, target) for document in documents), target)
 
 
-def _task(document: Document, target: Target) -> dict[str, Any]:
+def _write_task(document: Document, target: Target) -> dict[str, Any]:
     taken = ["spans", "ents", "given_tokens"]
     # Lists under these keys would make the file look like doccano's.
     taken += [k for k in ("label", "labels") if isinstance(first_item(document.extra, k), list)]
     if not _is_accepted(document.extra) or (document.entities, document.compounds) == (None, None):
         taken.append("answer")
-    annotation_tools.lose_tree_scores(document, target)
-    document = annotation_tools.as_spans(document, target, taken)
+    common.lose_tree_scores(document, target)
+    document = common.as_spans(document, target, taken)
     text, own = document.text or "", document.offsets or []
-    offsets = _covering(text, own)
+    offsets = _cover_text(text, own)
     if document.given_tokens:
         target.lose_cuts(document)
         target.lose(
@@ -115,16 +120,17 @@ def _task(document: Document, target: Target) -> dict[str, Any]:
     if REVIEW_REASON in task and isinstance(meta := task.get("meta", {}), dict):
         task["meta"] = meta | {"review": task[REVIEW_REASON]}  # Prodigy shows `meta` on the card.
     if document.entities is not None:
-        number = {token: n for n, token in enumerate(offsets)}
+        numbers = {token: n for n, token in enumerate(offsets)}
         task["spans"] = [
-            _span(span, document, number[own[span.start]], number[own[span.end - 1]], target)
-            for span in document.entities
+            piece
+            for group, span in enumerate(document.mentions)
+            for piece in _write_span(span, group, document, numbers, target)
         ]
     return task
 
 
-def _covering(text: str, offsets: Offsets) -> Offsets:
-    """The tokens, and one for each gap that is more than a token's one following space.
+def _cover_text(text: str, offsets: Offsets) -> Offsets:
+    """Returns the tokens, and one for each gap that is more than a token's one following space.
 
     Prodigy draws the text from its tokens alone.
     """
@@ -137,14 +143,25 @@ def _covering(text: str, offsets: Offsets) -> Offsets:
     return covering
 
 
-def _span(span: Span, document: Document, first: int, last: int, target: Target) -> dict[str, Any]:
-    start, end = document.characters(span.start, span.end)
-    own = {"start": start, "end": end, "token_start": first, "token_end": last, "label": span.type}
-    others = span.details | span.extra
-    clashing = others.keys() & {*own, *["answer"] * (not _is_accepted(others))}
+def _write_span(
+    span: Span, group: int, document: Document, numbers: dict[tuple[int, int], int], target: Target
+) -> Iterator[dict[str, Any]]:
+    """Yields a span for each piece. `numbers` has each token's id, by its characters."""
+    assert document.offsets is not None
+    keys = {} if span.score is None else {"score": span.score}
+    attributes = span.attributes
+    clashing = attributes.keys() & {*_TOKEN_KEYS, "label", _GROUP_KEY}
+    if not _is_accepted(attributes):
+        clashing.add("answer")
     target.lose("keys with a name that the format uses", len(clashing))
-    scored = {} if span.score is None else {"score": span.score}
-    return own | scored | {key: value for key, value in others.items() if key not in clashing}
+    keys |= {key: value for key, value in attributes.items() if key not in clashing}
+    if len(span.pieces) > 1:
+        keys[_GROUP_KEY] = group
+    for start, end in span.pieces:
+        first, last = document.offsets[start], document.offsets[end - 1]
+        place = {"start": first[0], "end": last[1]}
+        place |= {"token_start": numbers[first], "token_end": numbers[last]}
+        yield place | {"label": span.type} | keys
 
 
 register_format(
@@ -154,6 +171,6 @@ register_format(
         detect=lambda source: any_record(source, _fits),
         read=_read,
         write=_write,
-        holds=(*annotation_tools.HOLDS, "scores", "span_extra"),
+        holds=(*common.HOLDS, "discontinuous", "scores", "span_extra"),
     )
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from nested_structs.errors import InputError
 from nested_structs.formats.json_stream import looks_like_json
@@ -19,6 +20,7 @@ _BRACKET = re.compile(
 )
 _LABEL = re.compile(r">([A-Za-z0-9_]+)")
 _OTHER_FORMATS = re.compile(r"</\w|\A<\?xml|\A[^\n]*Raw_Tagged")
+_ANGLES = str.maketrans("<>", "\u2039\u203a")
 _FEW = 3
 
 
@@ -48,7 +50,7 @@ def _write(documents: Iterable[Document], target: Target) -> None:
         for document in documents:
             for compound in document.compounds or ():
                 check_compound(compound, document.location)
-            line = write_brackets(document)
+            line = write_brackets(_replace_angles(document, target))
             target.lose("line breaks inside records", line.count("\n"))
             line = line.replace("\r", " ").replace("\n", " ")
             if not line.strip():
@@ -57,6 +59,20 @@ def _write(documents: Iterable[Document], target: Target) -> None:
             if not _reads_back(line, document):
                 target.lose("records' tokens or compounds, which will be read back differently")
             stream.write(line + "\n")
+
+
+def _replace_angles(document: Document, target: Target) -> Document:
+    """Returns the document without any `<` or `>` of its own, as in the note's mark `<1>`."""
+    text = document.segmented or document.text or "".join(document.tokens)
+    if "<" not in text and ">" not in text:
+        return document
+    target.lose("records' own < and > (written as \u2039 and \u203a)")
+    return replace(
+        document,
+        tokens=[token.translate(_ANGLES) for token in document.tokens],
+        text=document.text and document.text.translate(_ANGLES),
+        segmented=document.segmented and document.segmented.translate(_ANGLES),
+    )
 
 
 def _reads_back(line: str, document: Document) -> bool:

@@ -142,7 +142,8 @@ def _write(documents: Iterable[Document], target: Target) -> None:
             target.lose_unlabelled(document)
             target.lose_cuts(document)
             tokens = [_writable(token, target) for token in document.tokens]
-            spans = [Span(e.start, e.end, _type(e.type, target)) for e in document.entities or ()]
+            distinct = dict.fromkeys(document.entities or ())
+            spans = [Span(span.start, span.end, _type(span.type, target)) for span in distinct]
             layers = conll_tags.encode(spans, len(tokens))
             deepest = sum(tag.startswith("B") for layer in layers[MAX_LAYERS:] for tag in layer)
             target.lose(f"entity mentions beyond {MAX_LAYERS} layers", deepest)

@@ -45,7 +45,9 @@ def _set_mentions(sentences: list[Document], layer: list[Any]) -> None:
                     f"{fields.show(item)} is not within its sentence, tokens {first} to {last}; "
                     "offsets count from the start of the document, and ends are inclusive"
                 )
-            mentions.append(Mention([(start - first, end - first + 1)], label))
+            # A prediction goes on with its logit and its probability.
+            score = item[4] if len(item) == 5 and type(item[4]) is float else None
+            mentions.append(Mention([(start - first, end - first + 1)], label, score))
         set_token_mentions(sentence, mentions)
         first = last + 1
 

@@ -51,6 +51,7 @@ def _row(line: str, location: Location) -> tuple[str, Quotation] | None:
             piece = (int(place[2]), int(place[3]) + 1)
             extra = {"mention_type": mention_type.upper(), "kb_id": kb_id}
             mention = Mention([piece], label.upper(), extra=extra, location=location)
+            mention.identifier = None if kb_id.startswith("NIL") else kb_id
             return place[1], Quotation(mention, " ".join(words[2:index]))
     return None
 

@@ -1,7 +1,6 @@
 """The JSON array of SpERT, Locate-and-Label and PIQN."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Set
 from typing import Any
 
 from nested_structs.errors import Location
@@ -10,8 +9,10 @@ from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target
 from nested_structs.structures import Document, fields
-from nested_structs.structures.label_records import span_record
+from nested_structs.structures.label_records import entity_record, span_record
 from nested_structs.structures.records import from_record
+
+HOLDS = ("entities", "discontinuous", "pos", "doc_id", "extra", "scores", "span_extra", "halves")
 
 # Their loaders want these keys, even when empty. `ltokens` and `rtokens` are unlabelled context.
 _ALWAYS_THERE = ("relations", "ltokens", "rtokens")
@@ -25,7 +26,7 @@ def _detect(source: Source) -> bool:
     )
 
 
-def _document(record: Any, location: Location) -> Document:
+def _read_record(record: Any, location: Location) -> Document:
     document = from_record(record, location)
     if document.doc_id is None:
         document.doc_id = fields.identifier(record, "org_id")
@@ -33,14 +34,16 @@ def _document(record: Any, location: Location) -> Document:
     for key in _ALWAYS_THERE:
         if not document.extra.get(key):
             document.extra.pop(key, None)
-    if document.notices and document.extra.pop("relations", None):
+    has_repeats = any(notice.kind == "repeated" for notice in document.notices)
+    if has_repeats and document.extra.pop("relations", None):
         note_unread(document, "the relations, which count a repeated mention")
     return document
 
 
-def _record(document: Document) -> dict[str, Any]:
-    entities = [span_record(span) | span.details | span.extra for span in document.entities or ()]
-    known = {"pos": document.pos, "org_id": document.doc_id}
+def _write_record(document: Document) -> dict[str, Any]:
+    entities = [span_record(span) | span.attributes for span in document.entities or ()]
+    gapped = [entity_record(span, Document(document.tokens)) for span in document.discontinuous]
+    known = {"pos": document.pos, "org_id": document.doc_id, "discontinuous": gapped or None}
     return {
         "tokens": document.tokens,
         "entities": entities,
@@ -51,15 +54,25 @@ def _record(document: Document) -> dict[str, Any]:
 
 
 def _write(documents: Iterable[Document], target: Target) -> None:
+    write_token_records(documents, target, _write_record, _TAKEN)
+
+
+def write_token_records(
+    documents: Iterable[Document],
+    target: Target,
+    write_record: Callable[[Document], dict[str, Any]],
+    taken: Set[str],
+) -> None:
+    """Writes a JSON array of records with tokens, and reports the user's keys that are `taken`."""
     with target.open() as stream:
         stream.write("[")
         for index, document in enumerate(documents):
             target.lose_unlabelled(document)
             target.lose_cuts(document)
-            taken = _TAKEN & document.extra.keys() - {"doc_id"}
-            target.lose("records' keys that would be read back as ours", len(taken))
+            clashing = taken & document.extra.keys() - {"doc_id"}
+            target.lose("records' keys that would be read back as ours", len(clashing))
             stream.write(",\n" if index else "\n")
-            stream.write(json.dumps(_record(document), ensure_ascii=False))
+            stream.write(fields.to_json(write_record(document)))
         stream.write("\n]\n")
 
 
@@ -68,8 +81,8 @@ register_format(
         name="spert",
         description="the JSON array of SpERT, Locate-and-Label and PIQN",
         detect=_detect,
-        read=lambda source: source.parse_json(_document),
+        read=lambda source: source.parse_json(_read_record),
         write=_write,
-        holds=("entities", "pos", "doc_id", "extra", "scores", "span_extra", "halves"),
+        holds=HOLDS,
     )
 )
