@@ -19,10 +19,10 @@ class Terminated(KeyboardInterrupt):
 
 
 def run_command(program: str, command: Callable[[], int | None], *mistakes: type[Exception]) -> int:
-    """Gives the command's exit status. A user's mistake is a message, not a traceback."""
+    """Runs a command and returns its status. A user's mistake is a message, not a traceback."""
     explained: tuple[type[Exception], ...] = (InputError, OSError, *mistakes)
     try:
-        with _sigterm_unwinds():
+        with _unwind_on_sigterm():
             status = command()
             sys.stdout.flush()
     except BrokenPipeError:
@@ -46,7 +46,7 @@ def tell(message: str) -> None:
 
 
 class Messages(logging.Handler):
-    """Tells the user what is logged."""
+    """Prints what is logged on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
         tell(self.format(record))
@@ -59,7 +59,7 @@ def _describe(error: Exception) -> str:
 
 
 @contextmanager
-def _sigterm_unwinds() -> Iterator[None]:
+def _unwind_on_sigterm() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -1,4 +1,4 @@
-"""Read files as people save them, and write files that are whole or absent."""
+"""Reads files as people save them, and writes files atomically."""
 
 import codecs
 import glob
@@ -30,7 +30,7 @@ PathName = str | os.PathLike[str]
 Line = tuple[str, Location]
 
 _PAUSE_SECONDS = 1
-# For a writer who awaits answers: before the format is told, and afterwards.
+# For a writer who awaits answers: before the format is detected, and afterwards.
 _FIRST_TURN_SECONDS, _TURN_SECONDS = 0.05, 0.005
 _ON_PAUSE: ContextVar[Callable[[], None] | None] = ContextVar("on_pause", default=None)
 _ENCODINGS = {
@@ -48,48 +48,55 @@ class InputFile(io.RawIOBase):
     def __init__(self, stream: Any, name: str) -> None:
         self.name = name
         self._stream = stream
-        self._seen = b""
-        self._has_ended = False  # A terminal says so only once.
+        self.has_ended = False  # A terminal says so only once.
+        self._ahead = memoryview(b"")  # A slice of a view copies nothing.
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._seen or self._read(len(buffer))
+        data = self._ahead or memoryview(self._read(len(buffer)))
         size = min(len(data), len(buffer))
-        buffer[:size], self._seen = data[:size], data[size:]
+        buffer[:size] = data[:size]
+        self._ahead = data[size:] or memoryview(b"")
         return size
 
     def peek(self, size: int) -> bytes:
-        """The first `size` bytes, which stay unread; fewer if a pipe pauses after a whole line."""
-        pieces, missing = [self._seen], size - len(self._seen)
-        while missing > 0 and not self._pauses(pieces[-1]) and (piece := self._read(missing)):
-            pieces.append(piece)
-            missing -= len(piece)
-        self._seen = b"".join(pieces)
-        return self._seen[:size]
+        """Returns the first `size` bytes, still unread; fewer if a pipe pauses after a line."""
+        if len(self._ahead) < size:
+            pieces, missing = [bytes(self._ahead)], size - len(self._ahead)
+            while missing > 0 and not self._pauses(pieces[-1]) and (piece := self._read(missing)):
+                pieces.append(piece)
+                missing -= len(piece)
+            self._ahead = memoryview(b"".join(pieces))
+        return bytes(self._ahead[:size])
 
     def text_stream(self, newline: str | None = None) -> IO[str]:
-        """The text, in which `check_text` finds the bytes that could not be decoded."""
-        encoding = _encoding(self.peek(4))
+        """Returns the text, in which `check_text` finds the bytes that could not be decoded."""
+        encoding = _get_encoding(self.peek(4))
         errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
         return io.TextIOWrapper(io.BufferedReader(self, CHUNK), encoding, errors, newline)
 
     def text(self, newline: str | None = None) -> str:
-        """The whole text, as one record."""
+        """Reads the whole text, as one record."""
         text = self.text_stream(newline).read(MAX_RECORD_CHARACTERS + 1)
         check_text(text, Location(self.name, 1))
         return text
 
     def lines(self, checked: bool = True) -> Iterator[Line]:
-        """Each line without its line end, and its place. Unchecked ones await `check_text`."""
+        """Yields each line without its line end, and its place.
+
+        Unless lines are `checked`, the caller calls `check_text`, and may go on after its error.
+        """
         read_line = partial(self.text_stream().readline, MAX_RECORD_CHARACTERS + 2)
         for number, line in enumerate(iter(read_line, ""), 1):
             # Files joined by `cat` have a byte order mark wherever one of them began.
-            line, location = line.rstrip("\n").removeprefix("\ufeff"), Location(self.name, number)
-            if len(line) >= MAX_RECORD_CHARACTERS or (checked and not line.isascii()):
-                check_text(line, location)
-            yield line, location
+            text, location = line.rstrip("\n").removeprefix("\ufeff"), Location(self.name, number)
+            if checked and (len(text) > MAX_RECORD_CHARACTERS or not text.isascii()):
+                check_text(text, location)
+            yield text, location
+            while len(line) == MAX_RECORD_CHARACTERS + 2 and not line.endswith("\n"):
+                line = read_line()  # The rest of a line that is too long is no further line.
 
     def _pauses(self, last: bytes) -> bool:
         is_awaited = _ON_PAUSE.get() is not None
@@ -99,23 +106,23 @@ class InputFile(io.RawIOBase):
 
     def _is_silent(self, seconds: float) -> bool:
         with suppress(OSError, ValueError):  # Not every stream can be watched.
-            return not self._has_ended and not select.select([self._stream], [], [], seconds)[0]
+            return not self.has_ended and not select.select([self._stream], [], [], seconds)[0]
         return False
 
     def _read(self, size: int) -> bytes:
         while (on_pause := _ON_PAUSE.get()) and self._is_silent(_TURN_SECONDS):
             on_pause()
         try:
-            data = b"" if self._has_ended else self._stream.read1(max(size, io.DEFAULT_BUFFER_SIZE))
+            data = b"" if self.has_ended else self._stream.read1(max(size, io.DEFAULT_BUFFER_SIZE))
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            message = f"the gzip file is cut short or damaged ({error}); fetch it again"
+            message = f"the gzip file is truncated or damaged ({error}); fetch it again"
             raise InputError(message, Location(self.name)) from None
-        self._has_ended = not data
+        self.has_ended = not data
         return data
 
 
 def call_at_pauses(on_pause: Callable[[], None]) -> None:
-    """From now on, this thread calls `on_pause` again and again while it waits for a pipe."""
+    """Makes this thread call `on_pause` again and again while it waits for a pipe."""
     _ON_PAUSE.set(on_pause)
 
 
@@ -126,17 +133,17 @@ def is_stream(path: PathName) -> bool:
     return path.exists() and is_special
 
 
-def _encoding(head: bytes) -> str:
+def _get_encoding(head: bytes) -> str:
     return next(name for marks, name in _ENCODINGS.items() if head.startswith(marks))
 
 
 def decode_head(head: bytes) -> str:
-    """The beginning of any file as text, to look at."""
-    return io.TextIOWrapper(io.BytesIO(head), _encoding(head), "replace").read()
+    """Decodes the beginning of any file, to look at."""
+    return io.TextIOWrapper(io.BytesIO(head), _get_encoding(head), "replace").read()
 
 
 def check_text(text: str, location: Location) -> None:
-    """Refuse a record, which begins at `location`, if it is too long or was not UTF-8."""
+    """Refuses a record, which begins at `location`, if it is too long or was not UTF-8."""
     if len(text) > MAX_RECORD_CHARACTERS:
         limit = f"the limit of {MAX_RECORD_CHARACTERS:,} characters"
         raise InputError(f"the record is longer than {limit}; split it into several", location)
@@ -151,7 +158,7 @@ def check_text(text: str, location: Location) -> None:
 
 @contextmanager
 def open_text(path: PathName) -> Iterator[InputFile]:
-    """Open a file, or standard input for `-`, and unpack it if its content is gzip."""
+    """Opens a file, or standard input for `-`, and unpacks it if its content is gzip."""
     with ExitStack() as stack:
         try:
             if os.fspath(path) == STANDARD_STREAM:
@@ -170,58 +177,78 @@ def open_text(path: PathName) -> Iterator[InputFile]:
 
 
 def read_lines(path: PathName) -> Iterator[str]:
-    """Stream the lines of a file, without their line ends."""
+    """Streams the lines of a file, without their line ends."""
     with open_text(path) as file:
         yield from (line for line, _ in file.lines())
 
 
 def read_text(path: PathName) -> str:
-    """A whole file with its line ends as they are, for formats that count characters."""
+    """Reads a whole file with its line ends as they are, for formats that count characters."""
     with open_text(path) as file:
         return file.text(newline="")
 
 
 def find_files(source: PathName) -> list[Path] | None:
-    """The files of a folder or a glob in name order, less hidden ones; `None` for one file."""
-    name = os.fspath(source)
-    if Path(name).is_dir():
-        return [
-            path
-            for path in sorted(Path(name).rglob("*"))
-            if not path.is_dir()
-            and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(name).parts)
-        ]
-    if Path(name).exists() or not any(mark in name for mark in "*?["):
+    """Lists the files of a folder or a glob in name order, less hidden ones; `None` for one file.
+
+    What exists is never a pattern, be it the whole path or its first folders: `exp [v2]/*.txt`.
+    """
+    path = Path(source)
+    if path.is_dir():
+        return list(_walk_folder(path, ()))
+    if os.path.lexists(path) or not any(mark in str(path) for mark in "*?["):
         return None
-    matches = map(Path, sorted(glob.glob(name, recursive=True)))  # noqa: PTH207
-    return [file for path in matches for file in (find_files(path) or [path]) if not file.is_dir()]
+    root = next(parent for parent in path.parents if parent.is_dir())
+    pattern = str(path.relative_to(root))
+    files: list[Path] = []
+    for name in sorted(glob.glob(pattern, root_dir=root, recursive=True)):  # noqa: PTH207
+        match = root / name
+        files += _walk_folder(match, ()) if match.is_dir() else [match]
+    return files
+
+
+def _walk_folder(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
+    """Yields a folder's files. Links are followed, unless they lead back up."""
+    real = folder.resolve()
+    if any(ancestor.is_relative_to(real) for ancestor in ancestors):
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__MACOSX")):
+            continue
+        if path.is_dir():
+            yield from _walk_folder(path, (*ancestors, real))
+        else:
+            yield path
 
 
 def input_files(source: PathName) -> list[Path]:
-    """The regular files that reading a source may open, each with the others of its pair."""
+    """Lists the regular files that reading a source may open, each with the others of its pair."""
     names = map(str, find_files(source) or [Path(source)])
-    paths = dict.fromkeys(Path(each) for name in names for each in _with_partners(name))
+    paths = dict.fromkeys(Path(partner) for name in names for partner in _add_partners(name))
     return [path for path in paths if path.is_file()]
 
 
 def check_is_no_folder(output: PathName) -> None:
+    """Refuses a folder as the name of a file to write."""
     if Path(output).is_dir():
         raise InputError("is a folder; give the name of a file to write", Location(str(output)))
 
 
 def check_output(output: PathName | None, *inputs: PathName | None) -> None:
-    """Refuse an output that is one of the inputs: files, folders, globs or `-`, by any link."""
-    written = None if output is None else _identity(output, sys.stdout)
-    for source in filter(None, inputs) if written else ():
-        paths = find_files(source) or _with_partners(os.fspath(source))
-        if any(_identity(path, sys.stdin) == written for path in paths):
+    """Refuses an output that is one of the inputs: files, folders, globs or `-`, by any link."""
+    written = None if output is None else _identify_file(output, sys.stdout)
+    if written is None:
+        return
+    for source in filter(None, inputs):
+        paths = find_files(source) or _add_partners(os.fspath(source))
+        if any(_identify_file(path, sys.stdin) == written for path in paths):
             name = "standard output" if output == STANDARD_STREAM else str(output)
             message = "is also an input, and would be overwritten; write to another place"
             raise InputError(message, Location(name))
 
 
-def _identity(path: PathName, standard: IO[str]) -> tuple[int, int] | None:
-    """What the names of one regular file have in common."""
+def _identify_file(path: PathName, standard: IO[str]) -> tuple[int, int] | None:
+    """Returns what the names of one regular file have in common."""
     try:
         status = os.fstat(standard.fileno()) if path == STANDARD_STREAM else Path(path).stat()
     except (OSError, ValueError):
@@ -229,7 +256,7 @@ def _identity(path: PathName, standard: IO[str]) -> tuple[int, int] | None:
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-def _with_partners(name: str) -> Iterator[str]:
+def _add_partners(name: str) -> Iterator[str]:
     yield name
     plain = name.removesuffix(".gz")
     for own, other in (pair for row in _PARTNERS for pair in permutations(row, 2)):
@@ -239,7 +266,7 @@ def _with_partners(name: str) -> Iterator[str]:
 
 @contextmanager
 def atomic_path(path: PathName) -> Iterator[Path]:
-    """Where to make a file or a folder that moves to `path` if the block ends without error."""
+    """Gives a temporary path for a file or folder, which moves to `path` if the block succeeds."""
     target = Path(path).resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -259,7 +286,7 @@ def atomic_path(path: PathName) -> Iterator[Path]:
 
 @contextmanager
 def atomic_write(path: PathName, binary: bool = False) -> Iterator[IO[Any]]:
-    """Write UTF-8 text, or bytes, to a file that appears only if the block ends without error.
+    """Opens a file for UTF-8 text, or bytes, that appears only if the block ends without error.
 
     Missing folders are made, and text is compressed if the name ends in `.gz`.
     """
@@ -279,7 +306,7 @@ def atomic_write(path: PathName, binary: bool = False) -> Iterator[IO[Any]]:
 
 @contextmanager
 def atomic_folder(path: PathName) -> Iterator[Path]:
-    """Fill a new or empty folder, whose files appear only if the block ends without error."""
+    """Gives a new or empty folder, whose files appear only if the block ends without error."""
     if Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir())):
         raise InputError("already holds something; give a new or empty folder", Location(str(path)))
     with atomic_path(path) as draft:

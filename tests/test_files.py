@@ -1,6 +1,8 @@
 import gzip
+import io
 import os
 import stat
+import tracemalloc
 
 import pytest
 
@@ -34,7 +36,7 @@ def test_lines_may_straddle_chunks(tmp_path):
     ("content", "message"),
     [
         (b"one\ncaf\xe9\n", "line 2: byte 0xe9 is not UTF-8"),
-        (gzip.compress(b"text\n" * 100, mtime=0)[:-12], "cut short"),
+        (gzip.compress(b"text\n" * 100, mtime=0)[:-12], "truncated"),
         ("text".encode("utf-16")[:-1], "UTF-16"),
     ],
 )
@@ -143,3 +145,33 @@ def test_one_end_of_input_is_enough_at_a_terminal(monkeypatch):
         with files.open_text("-") as file:
             assert file.peek(files.CHUNK) == b"one\n"
             assert file.text() == "one\n"
+
+
+def test_reading_what_was_peeked_at_copies_none_of_the_rest():
+    file = files.InputFile(io.BytesIO(b"a" * 5_000_000), "name")
+    file.peek(5_000_000)
+    tracemalloc.start()
+    assert file.read(10) == b"a" * 10
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100_000
+
+
+def test_a_path_that_exists_is_no_glob(tmp_path):
+    for name in ("exp [v2]/a[1].txt", "exp [v2]/a1.txt", "exp v/b.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    folder = tmp_path / "exp [v2]"
+    both = [folder / "a1.txt", folder / "a[1].txt"]
+    assert files.find_files(folder / "a[1].txt") is None
+    assert files.find_files(folder) == files.find_files(folder / "*.txt") == both
+    assert files.find_files(tmp_path / "exp [uv]/*.txt") == [tmp_path / "exp v/b.txt"]
+
+
+def test_a_linked_folder_is_read_but_no_loop(tmp_path):
+    for name in ("in", "elsewhere"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a").touch()
+    (tmp_path / "in/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/up").symlink_to(tmp_path)
+    assert files.find_files(tmp_path / "in") == [tmp_path / "in/a", tmp_path / "in/link/a"]

@@ -10,22 +10,11 @@ from nested_structs.cli.options import add_fields, fields
 from nested_structs.files import STANDARD_STREAM, check_output, open_text
 from nested_structs.formats import Source, known_formats, read_documents, write_documents
 from nested_structs.formats.reading import detect_format
-from nested_structs.formats.writing import writable_formats
+from nested_structs.formats.tables.json_rows import has_own_keys
+from nested_structs.formats.writing import choose_output_format, writable_formats
 from nested_structs.structures import Document
 
 logger = logging.getLogger(__name__)
-
-_OTHER_SUFFIXES = (
-    ".ann",
-    ".conll",
-    ".conllu",
-    ".csv",
-    ".parquet",
-    ".spacy",
-    ".tsv",
-    ".txt",
-    ".xlsx",
-)
 
 
 def add_parser(subparsers: Any) -> None:
@@ -44,10 +33,11 @@ def add_parser(subparsers: Any) -> None:
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
+    """Adds the options that say where documents are written, and in which format."""
     parser.add_argument(
         "--to",
         metavar="NAME",
-        help=f"one of {', '.join(writable_formats())} (default: jsonl)",
+        help=f"one of {', '.join(writable_formats())} (default: by the suffix of F, or jsonl)",
     )
     parser.add_argument(
         "-o",
@@ -59,27 +49,27 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if any(fields(args).values()) or not _is_lossless_in_place(
-        args.input, args.format, args.output, args.to or "jsonl"
-    ):
+    if not _is_lossless_in_place(args):
         check_output(args.output, args.input)
     write(read_documents(args.input, args.format, **fields(args)), args)
 
 
 def write(documents: Iterable[Document], args: argparse.Namespace) -> None:
     """Writes as `add_output`'s options say, and reports what was lost."""
-    name = args.to or "jsonl"
+    name = args.to or choose_output_format(args.output)
     losses = write_documents(documents, args.output, name)
     if losses:
         lines = [f"  {what}: {count:,}" for what, count in losses.items()]
         logger.warning("\n".join([f"Left out or changed, as {name} cannot hold them:", *lines]))
-    if args.to is None and Path(args.output).suffix in _OTHER_SUFFIXES:
-        logger.warning("%s holds JSON Lines; --to names another format", args.output)
 
 
-def _is_lossless_in_place(source: str, format: str | None, output: str, to: str) -> bool:
-    """Only our JSON Lines are read, and written again, with nothing left out."""
-    if source != output or to != "jsonl" or format not in (None, to) or not Path(source).is_file():
+def _is_lossless_in_place(args: argparse.Namespace) -> bool:
+    """Whether our own JSON Lines are rewritten as such. A table's keys would be merged or moved."""
+    path = Path(args.input)
+    if args.input != args.output or not path.is_file() or any(fields(args).values()):
         return False
-    with open_text(source) as file:
-        return detect_format(Source(file, Path(source))) is known_formats()[to]
+    if (args.to or choose_output_format(path)) != "jsonl" or args.format not in (None, "jsonl"):
+        return False
+    with open_text(path) as file:
+        source = Source(file, path)
+        return detect_format(source) is known_formats()["jsonl"] and not has_own_keys(source)

@@ -33,10 +33,10 @@ _PROGRAM = "nested-structs"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and give its exit status. A user's mistake is a message, not a traceback."""
+    """Runs a command and returns its status. A user's mistake is a message, not a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    with _messages_on_stderr():
+    with _log_to_stderr():
         return run_command(_PROGRAM, lambda: _run(arguments))
 
 
@@ -79,7 +79,7 @@ def _include(module: str) -> None:
 
 
 @contextmanager
-def _messages_on_stderr() -> Iterator[None]:
+def _log_to_stderr() -> Iterator[None]:
     logger = logging.getLogger("nested_structs")
     handler, level = Messages(), logger.level
     logger.addHandler(handler)

@@ -12,11 +12,13 @@ from nested_structs.structures.document import Document
 
 
 def add_formats(parser: argparse.ArgumentParser, predictions: str) -> None:
+    """Adds the options that name the formats of the predictions and of the gold."""
     for flag, files in (("--format", predictions), ("--gold-format", "GOLD")):
         parser.add_argument(flag, metavar="NAME", help=f"the format of {files} (default: detected)")
 
 
 def add_fields(parser: argparse.ArgumentParser, file: str = "the input") -> None:
+    """Adds the options that name a table's columns of text and of identifiers."""
     group = parser.add_argument_group(f"where {file} is a table, or JSON with keys of its own")
     group.add_argument(
         "--text-field",
@@ -30,11 +32,12 @@ def add_fields(parser: argparse.ArgumentParser, file: str = "the input") -> None
 
 
 def fields(args: argparse.Namespace) -> dict[str, Any]:
-    """The arguments of `read_documents` that `add_fields`' options give."""
+    """Returns the arguments of `read_documents` that `add_fields`' options give."""
     return {"text_fields": args.text_field, "id_field": args.id_field}
 
 
 def add_coarse(parser: argparse.ArgumentParser) -> None:
+    """Adds the option that scores compounds by their broad classes."""
     parser.add_argument(
         "--coarse",
         action="store_true",
@@ -43,12 +46,13 @@ def add_coarse(parser: argparse.ArgumentParser) -> None:
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
+    """Adds the options that choose which mentions are scored, and how they match."""
     group = parser.add_argument_group("for entities, in every file and in this order")
     repeated: dict[str, Any] = {"action": "append", "default": []}
     group.add_argument(
         "--map",
         metavar="OLD=NEW",
-        type=_renaming,
+        type=_parse_renaming,
         help="rename a type; may be repeated",
         **repeated,
     )
@@ -62,7 +66,7 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 
 def selection(args: argparse.Namespace) -> dict[str, Any]:
-    """The arguments of `score` and `compare` that `add_selection`'s options give."""
+    """Returns the arguments of `score` and `compare` that `add_selection`'s options give."""
     renamed = dict(args.map)
     for old, new in args.map:
         if renamed[old] != new:
@@ -72,6 +76,7 @@ def selection(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_sampling(parser: argparse.ArgumentParser, default: int, least: int, purpose: str) -> None:
+    """Adds the options for the number of resamples, and their seed."""
     parser.add_argument(
         "--samples",
         metavar="N",
@@ -85,16 +90,18 @@ def add_sampling(parser: argparse.ArgumentParser, default: int, least: int, purp
 
 
 def check_standard_input(*sources: str | None) -> None:
+    """Refuses `-` for more than one of a command's inputs."""
     if sources.count(STANDARD_STREAM) > 1:
         raise InputError("only one of the files can be standard input")
 
 
 def documents(source: str, format: str | None, coarse: bool, **named: Any) -> Iterator[Document]:
+    """Streams a source's documents, with broad compound classes if `coarse`."""
     read = read_documents(source, format, **named)
     return map(coarse_document, read) if coarse else read
 
 
-def _renaming(text: str) -> tuple[str, str]:
+def _parse_renaming(text: str) -> tuple[str, str]:
     old, _, new = text.partition("=")
     if not old or not new:
         raise argparse.ArgumentTypeError("write OLD=NEW, as in protein=Gene")
@@ -102,6 +109,8 @@ def _renaming(text: str) -> tuple[str, str]:
 
 
 def at_least(least: int) -> Callable[[str], int]:
+    """Makes an argparse type for a whole number of at least `least`."""
+
     def integer(text: str) -> int:
         if int(text) < least:
             raise argparse.ArgumentTypeError(f"must be at least {least}")

@@ -44,41 +44,47 @@ def looks_like_json(head: str) -> bool:
 
 
 def peek_values(file: InputFile, head: bytes, count: int) -> list[Any]:
-    """Up to `count` sound records from `head`, or from as much more as the first one takes."""
+    """Returns up to `count` sound records from `head`, or from as much more as the first takes."""
+    start = text = decode_head(head)
     while True:
-        text = decode_head(head)
-        items = islice(read_values(InputFile(io.BytesIO(text.encode()), file.name), text), count)
+        items = islice(read_values(InputFile(io.BytesIO(text.encode()), file.name), start), count)
         values = [item[0] for item in items if not isinstance(item, InputError)]
         size = len(head)
-        if values or size > MAX_RECORD_CHARACTERS or len(head := file.peek(10 * size)) == size:
+        if values or len(text) > MAX_RECORD_CHARACTERS:
             return values
+        if len(head := file.peek(min(10 * size, size + MAX_RECORD_CHARACTERS))) == size:
+            return values
+        text = decode_head(head)
 
 
 def read_values(file: InputFile, head: str) -> Iterator[tuple[Any, Location] | InputError]:
-    """Each record with its place. Only in JSON Lines does reading go on after an error."""
+    """Yields each record with its place. Only in JSON Lines does reading go on after an error."""
     is_array = bool(_ARRAY.match(head))
     try:
         if is_array or _PRETTY_PRINTED.match(head):
-            yield from _spread(file, is_array)
+            yield from _read_multiline(file, is_array)
         else:
-            yield from _lines(file)
+            yield from _read_lines(file)
     except InputError as error:
         yield error
 
 
-def _lines(file: InputFile) -> Iterator[tuple[Any, Location] | InputError]:
+def _read_lines(file: InputFile) -> Iterator[tuple[Any, Location] | InputError]:
     for line, location in file.lines(checked=False):
         try:
+            check_text(line, location)
             if line.strip():
-                yield _checked(_DECODER.decode(line), line, location), location
+                value = _DECODER.decode(line)
+                check_depth(value, line, location)
+                yield value, location
         except InputError as error:
             yield error
         except (ValueError, RecursionError) as error:
             yield _explain(error, Location(file.name, location.line, getattr(error, "colno", None)))
 
 
-def _spread(file: InputFile, is_array: bool) -> Iterator[tuple[Any, Location]]:
-    """Values that spread over lines, or share one. They are decoded from a window on the file."""
+def _read_multiline(file: InputFile, is_array: bool) -> Iterator[tuple[Any, Location]]:
+    """Yields values that spread over lines, or share one, decoded from a window on the file."""
     stream, window, position, line, is_open = file.text_stream(), "", 0, 1, False
     while True:
         start = match.start() if (match := _NEXT_VALUE.search(window, position)) else len(window)
@@ -90,8 +96,8 @@ def _spread(file: InputFile, is_array: bool) -> Iterator[tuple[Any, Location]]:
         try:
             value, end = _DECODER.raw_decode(window, start)
         except json.JSONDecodeError as error:
-            is_cut = "Unterminated" in error.msg or len(window) - error.pos <= _LONGEST_LITERAL
-            if is_cut and (more := stream.read(max(CHUNK, len(window) - start))):
+            is_partial = "Unterminated" in error.msg or len(window) - error.pos <= _LONGEST_LITERAL
+            if is_partial and (more := stream.read(max(CHUNK, len(window) - start))):
                 check_text(window[start:], location)
                 window, position = window[start:] + more, 0
                 continue
@@ -99,11 +105,14 @@ def _spread(file: InputFile, is_array: bool) -> Iterator[tuple[Any, Location]]:
                 line += window.count("\n", start, error.pos)
                 raise _explain(error, Location(file.name, line)) from None
             if is_open:
-                raise InputError("not valid JSON: the file is cut short", location) from None
+                raise InputError("not valid JSON: the file is truncated", location) from None
             return
         except (ValueError, RecursionError) as error:
             raise _explain(error, location) from None
-        yield _checked(value, window[start:end], location), location
+        written = window[start:end]
+        check_text(written, location)
+        check_depth(value, written, location)
+        yield value, location
         line, position = line + window.count("\n", start, end), end
 
 
@@ -114,18 +123,12 @@ def _explain(error: Exception, location: Location) -> InputError:
     return InputError(f"not valid JSON: {cause}", location)
 
 
-def _checked(value: Any, written: str, location: Location) -> Any:
-    check_text(written, location)
-    check_depth(value, written, location)
-    return value
-
-
 def check_depth(value: Any, written: str, location: Location | None) -> None:
-    """`written` is the value as JSON."""
+    """Refuses a value that is nested too deeply. `written` is the value as JSON."""
     if isinstance(value, (dict, list)) and written.count("[") + written.count("{") > MAX_DEPTH:
         level = [value]
         for _ in range(MAX_DEPTH):
-            children = chain(*(each.values() if isinstance(each, dict) else each for each in level))
+            children = chain(*(node.values() if isinstance(node, dict) else node for node in level))
             level = [child for child in children if isinstance(child, (dict, list))]
         if level:
             raise InputError(TOO_DEEP, location)
@@ -138,7 +141,7 @@ def any_record(source: Source, fits: Callable[[dict[str, Any]], bool]) -> bool:
 
 
 def first_item(record: Any, key: str) -> Any:
-    """The first item of the list `record[key]`, or `None`."""
+    """Returns the first item of the list `record[key]`, or `None`."""
     value = record.get(key) if isinstance(record, dict) else None
     return value[0] if isinstance(value, list) and value else None
 
@@ -148,7 +151,7 @@ def has_keys(value: Any, *keys: str) -> bool:
 
 
 def token_document(record: Any, key: str, location: Location, used: Iterable[str]) -> Document:
-    """A document of the tokens at `key`, with the keys that are not `used` passed through."""
+    """Returns a document of the tokens at `key`. The keys that are not `used` pass through."""
     document = Document(fields.strings(field(record, key, list), f'"{key}"'), location=location)
     document.doc_id = fields.identifier(record, "doc_id")
     document.pos = fields.pos(record, len(document.tokens))
@@ -157,7 +160,7 @@ def token_document(record: Any, key: str, location: Location, used: Iterable[str
 
 
 def token_offsets(record: dict[str, Any], text: str) -> Offsets | None:
-    """The offsets of `tokens` that are objects with `start` and `end`, less white space."""
+    """Returns the offsets of `tokens` that are objects with `start` and `end`, less white space."""
     tokens = optional(record, "tokens", list)
     if tokens is None:
         return None
@@ -176,7 +179,7 @@ def token_offsets(record: dict[str, Any], text: str) -> Offsets | None:
 def quoted_mention(
     item: Any, start: str = "start", end: str = "end", used: Iterable[str] = ()
 ) -> tuple[Mention, str | None]:
-    """A mention written as `[start, end, label]`, or as an object with those keys; and its text."""
+    """Reads `[start, end, label]`, or an object with those keys, as a mention and its text."""
     if not isinstance(item, dict):
         first, last, label = fields.triple(item)
         return Mention([(first, last)], label), None
@@ -187,13 +190,14 @@ def quoted_mention(
 
 
 def character_mention(item: Any, text: str, used: Iterable[str] = ()) -> Mention:
-    """As `quoted_mention`, checked against the text."""
+    """Reads a mention as `quoted_mention` does, and checks it against the text."""
     mention, quotation = quoted_mention(item, used=used)
     check_surface(text, mention, quotation)
     return mention
 
 
 def note_unread(document: Document, what: str) -> None:
+    """Adds a notice that a part of the record, such as its relations, is not read."""
     document.notices.append(Notice("ignored", f"not read: {what}", document.location))
 
 

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 def read_labelled(
     path: str, format: Optional[str], labels: Literal["entities", "compounds"]
 ) -> Iterator[Document]:
-    """Refuses a record without `labels`, and skips those without tokens, with a warning."""
+    """Yields a file's documents. One without `labels` is refused, one without tokens skipped."""
     records = empty = 0
     for document in read_documents(path, format, task=labels):
         records += 1

@@ -1,9 +1,9 @@
-"""Tell markup and tables that no format reads from the prose that a model is meant for."""
+"""Detects markup and tables that no format reads, so that they are not taken for prose."""
 
 import re
 from collections import Counter
 
-from nested_structs.formats.source import Source
+from nested_structs.formats.source import SANSKRIT_TASKS, Source
 from nested_structs.formats.xml_stream import root_tag
 
 _SAMPLE_LINES = 50
@@ -27,23 +27,30 @@ _SEPARATORS = {
 }
 
 
-def foreign_markup(source: Source) -> str | None:
-    """The name of the markup that the whole file is in."""
+def is_binary(source: Source) -> bool:
+    """Whether a file is not text at all."""
+    return "\0" in source.head[:1024] or source.head.startswith("%PDF")
+
+
+def detect_foreign_markup(source: Source) -> str | None:
+    """Returns the name of the markup that the whole file is in."""
     root = root_tag(source)
     if root and _opens_with_block(source) and source.head.count(f"</{root}>") < 2:
         return "XML or HTML"
     return next((name for name, start in _OPENINGS.items() if start.match(source.head)), None)
 
 
-def doubt_about_prose(source: Source) -> str | None:
-    """What makes most of the first lines look like something else."""
-    if source.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")) and source.head.strip():
+def detect_lookalike(source: Source) -> str | None:
+    """Returns what most of the first lines look like, if that is not prose."""
+    if source.suffix in (".csv", ".tsv") and source.head.strip():
         return "a table"
     lines = [line for line in source.head_lines[:_SAMPLE_LINES] if line.strip()]
-    marked = sum(bool(_block_tags(line)) for line in lines)
+    marked = sum(bool(_find_block_tags(line)) for line in lines)
     if _opens_with_block(source) or 2 * marked >= len(lines) > 1:
         return "markup"
     for name, separator in _SEPARATORS.items():
+        if name == "bars" and source.task in SANSKRIT_TASKS:  # They end half-verses.
+            continue
         counts = Counter(len(separator.findall(line)) for line in lines)
         counts.pop(0, None)
         if counts.total() >= max(2, 0.9 * len(lines)) and 2 * max(counts.values()) > len(lines):
@@ -53,9 +60,11 @@ def doubt_about_prose(source: Source) -> str | None:
 
 def _opens_with_block(source: Source) -> bool:
     root = root_tag(source)
-    return root is not None and not _INLINE.fullmatch(root) and len(_block_tags(source.head)) > 1
+    return (
+        root is not None and not _INLINE.fullmatch(root) and len(_find_block_tags(source.head)) > 1
+    )
 
 
-def _block_tags(text: str) -> set[str]:
+def _find_block_tags(text: str) -> set[str]:
     names = (closing or empty for closing, empty in _CLOSING_TAG.findall(text))
     return {name for name in names if not _INLINE.fullmatch(name)}

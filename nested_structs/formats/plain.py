@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nested_structs.formats.registry import Format, register_format
-from nested_structs.formats.source import Source
+from nested_structs.formats.source import SANSKRIT_TASKS, Source
 from nested_structs.structures import Document, DocumentOrError
 from nested_structs.structures.mentions import text_document
 
@@ -14,25 +14,25 @@ _OPEN_END = re.compile(r"[^\s-][-\u2010\u2011]")
 
 def _read(source: Source) -> Iterator[DocumentOrError]:
     lines = source.parse_lines(text_document, keep_blank=True)
-    return _continued(lines) if source.task in ("compounds", "sandhi") else lines
+    return _join_open_lines(lines) if source.task in SANSKRIT_TASKS else lines
 
 
-def _continued(lines: Iterator[DocumentOrError]) -> Iterator[DocumentOrError]:
-    """A line of Sanskrit that ends within a compound is one record with the next.
+def _join_open_lines(lines: Iterator[DocumentOrError]) -> Iterator[DocumentOrError]:
+    """Joins each line of Sanskrit that ends within a compound with the next.
 
     Any other line waits for nothing, since a pipe's writer may be waiting for its answer.
     """
     held: list[DocumentOrError] = []
     for line in lines:
         if held and not (isinstance(line, Document) and line.tokens):
-            yield _joined(held)
+            yield _join(held)
             held = []
         held.append(line)
         if not _is_open(line):
-            yield _joined(held)
+            yield _join(held)
             held = []
     if held:
-        yield _joined(held)
+        yield _join(held)
 
 
 def _is_open(line: DocumentOrError) -> bool:
@@ -40,7 +40,7 @@ def _is_open(line: DocumentOrError) -> bool:
     return bool(_OPEN_END.fullmatch((text or "").rstrip()[-2:]))
 
 
-def _joined(lines: list[Any]) -> DocumentOrError:
+def _join(lines: list[Any]) -> DocumentOrError:
     if len(lines) == 1:
         return lines[0]
     return text_document("\n".join(line.text for line in lines), lines[0].location)

@@ -1,4 +1,4 @@
-"""Find the files of a source, tell their formats, and read them."""
+"""Finds the files of a source, detects their formats, and reads them."""
 
 import logging
 import os
@@ -13,7 +13,8 @@ from typing import Any
 from nested_structs.errors import InputError, Location
 from nested_structs.files import STANDARD_STREAM, PathName, find_files, open_text, read_text
 from nested_structs.formats.json_stream import looks_like_json
-from nested_structs.formats.not_prose import doubt_about_prose, foreign_markup
+from nested_structs.formats.not_prose import detect_foreign_markup, detect_lookalike, is_binary
+from nested_structs.formats.paragraphs import PARAGRAPHS, is_hard_wrapped
 from nested_structs.formats.plain import TEXT
 from nested_structs.formats.registry import Format, get_format, known_formats
 from nested_structs.formats.source import Source
@@ -23,8 +24,13 @@ from nested_structs.structures.mentions import text_document
 logger = logging.getLogger(__name__)
 
 _PAPERWORK = re.compile(
-    r"(README|LICEN[CS]E|COPYING)(\.\w+)?|(annotation|visual|tools|kb_shortcuts)\.conf",
-    re.IGNORECASE,
+    r"""
+    (README|LICEN[CS]E|COPYING)(\.\w+)?
+    | (annotation|visual|tools|kb_shortcuts)\.conf  # brat's
+    | .*\.(md5|sha1|sha256|sha512)(sum)? | (md5|sha\d+)(check)?sums?(\.txt)? | checksums?(\.txt)?
+    | .*_stats\.html  # Beside PubMed's update files
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -40,10 +46,15 @@ def read_documents(
     text_fields: Sequence[str] | None = None,
     id_field: str | None = None,
 ) -> Iterator[Document]:
-    """Stream the documents of a file, a folder, a glob or `-`. The first bad record is an error.
+    """Streams the documents of a source, and raises `InputError` at the first bad record.
 
-    Each file's format is detected from its content, unless `format` names it. Formats find the
-    other options on their `Source`.
+    # Parameters
+
+    source : a file, a folder, a glob, or `-` for standard input.
+    format : the name of the format. Without it, each file's is detected from its content.
+    task : that of the model that will read the documents: `entities`, `compounds` or `sandhi`.
+    text_fields : the columns or keys that hold the text, in a table or in JSON.
+    id_field : the one that holds the `doc_id`.
     """
     for record in read_records(
         source, format, task=task, text_fields=text_fields, id_field=id_field
@@ -62,10 +73,13 @@ def read_records(
     text_fields: Sequence[str] | None = None,
     id_field: str | None = None,
 ) -> Iterator[DocumentOrError]:
-    """As `read_documents`, but a bad record is yielded as its error, and reading goes on.
+    """Streams the documents of a source, with an `InputError` in the place of each bad record.
 
-    With `plain_text`, a file in no corpus format is text: a record a line, blank lines too; or, in
-    a folder or a glob, a record a file.
+    # Parameters
+
+    source, format, task, text_fields, id_field : as for `read_documents`.
+    plain_text : whether a file in no corpus format is read as text: a record a line, blank lines
+        too; a record a paragraph if it is hard-wrapped; in a folder or a glob, a record a file.
     """
     chosen = None if format is None else get_format(format)
     fields = (text_fields,) if isinstance(text_fields, str) else tuple(text_fields or ())
@@ -73,10 +87,15 @@ def read_records(
     reader = _Reader(chosen, plain_text, options)
     name = os.fspath(source)
     if name == STANDARD_STREAM:
-        return _with_summary(reader.read_file(None))
+        return _summarise_notices(reader.read_file(None))
     if (paths := find_files(name)) is not None:
-        return _with_summary(reader.read_files(name, paths))
-    return _with_summary(reader.read_file(_annotations_of(Path(name), chosen)))
+        return _summarise_notices(reader.read_files(name, paths))
+    return _summarise_notices(reader.read_file(_find_annotations(Path(name), chosen)))
+
+
+def is_paperwork(name: str) -> bool:
+    """Whether a file of this name comes with a corpus, as a licence or a checksum does."""
+    return _PAPERWORK.fullmatch(name) is not None
 
 
 @dataclass(frozen=True)
@@ -86,31 +105,33 @@ class _Reader:
     options: dict[str, Any]
 
     def read_files(self, name: str, paths: list[Path]) -> Iterator[DocumentOrError]:
-        files = list(dict.fromkeys(_annotations_of(path, self.chosen) for path in paths))
+        """Reads the files of a folder or a glob. A bad file spoils only itself."""
+        partners = dict.fromkeys(_find_annotations(path, self.chosen) for path in paths)
+        files = [path for path in partners if not is_paperwork(path.name)]
+        if not files:
+            raise InputError("there is no file to read here", Location(name))
         skipped = []
         for path in files:
+            if not _suits(path.name, self.chosen):
+                skipped.append(path)
+                continue
+            label = path.relative_to(name) if path.is_relative_to(name) else path
             try:
-                if _PAPERWORK.fullmatch(path.name) or not _suits(path.name, self.chosen):
-                    skipped.append(path)
-                else:
-                    label = path.relative_to(name) if path.is_relative_to(name) else path
-                    yield from self.read_file(path, label.as_posix(), _folder_within(name, path))
+                yield from self.read_file(path, label.as_posix(), _get_folder_within(name, path))
             except _UnknownFormat:
                 skipped.append(path)
             except InputError as error:
                 yield error
-        if not files:
-            raise InputError("there is no file here", Location(name))
         if skipped == files:
-            raise _unknown_format(name, "no file here is")
-        if skipped := [path for path in skipped if path.name != "annotation.conf"]:
+            raise _make_format_error(name, "no file here is")
+        if skipped:
             names = ", ".join(map(str, skipped[:5])) + (", ..." if len(skipped) > 5 else "")
             logger.warning("Skipped %d file(s) in no corpus format: %s", len(skipped), names)
 
     def read_file(
         self, path: Path | None, label: str | None = None, folder: str = ""
     ) -> Iterator[DocumentOrError]:
-        """Read one file. It has a `label` if it is one of several."""
+        """Reads one file. It has a `label` if it is one of several."""
         with open_text(path or STANDARD_STREAM) as file:
             source = Source(file, path, label is not None, folder=folder, **self.options)
             format = self.chosen or detect_format(source, self.plain_text)
@@ -123,14 +144,14 @@ class _Reader:
                 yield from format.read(source)
 
 
-def _folder_within(source: str, path: Path) -> str:
-    """The folders of `path` below a folder, or below the start of a glob that has no wildcard."""
-    root = next(each for each in (Path(source), *Path(source).parents) if path.is_relative_to(each))
+def _get_folder_within(source: str, path: Path) -> str:
+    """Returns the folders of `path` below a folder, or below a glob's start without wildcards."""
+    root = next(filter(path.is_relative_to, (Path(source), *Path(source).parents)))
     return "".join(f"{part}/" for part in path.relative_to(root).parts[:-1])
 
 
-def _annotations_of(path: Path, chosen: Format | None) -> Path:
-    """The file that holds the annotations of `path`: itself, or its partner in a pair."""
+def _find_annotations(path: Path, chosen: Format | None) -> Path:
+    """Returns the file that holds the annotations of `path`: itself, or its partner in a pair."""
     formats = [chosen] if chosen else known_formats().values()
     for annotations, *others in (format.pair for format in formats if format.pair):
         name = path.name.removesuffix(".gz")
@@ -145,7 +166,7 @@ def _suits(name: str, chosen: Format | None) -> bool:
 
 
 def detect_format(source: Source, plain_text: bool = False) -> Format | None:
-    """The format of a file; `None` if it is empty."""
+    """Returns the format of a file, or `None` if it is empty."""
 
     def rank(format: Format) -> tuple[bool, bool, bool]:
         takes_the_fields = bool(source.text_fields) and format.takes_fields
@@ -162,20 +183,20 @@ def detect_format(source: Source, plain_text: bool = False) -> Format | None:
         raise InputError(message, Location(source.name))
     if matches:
         return matches[0]
-    if "\0" in source.head or source.head.startswith("%PDF"):
+    if "\0" in source.head or is_binary(source):
         message = "this is not a text file; unpack it, or save it as UTF-8 text"
         raise _UnknownFormat(message, Location(source.name))
     if plain_text and not looks_like_json(source.head):
-        _check_prose(source)
-        return TEXT
+        return _choose_text_format(source)
     if source.head.strip():
-        raise _unknown_format(source.name, "this is not")
+        raise _make_format_error(source.name, "this is not")
     logger.warning("%s is empty", source.name)
     return None
 
 
-def _check_prose(source: Source) -> None:
-    if markup := foreign_markup(source):
+def _choose_text_format(source: Source) -> Format:
+    """Returns the way to read plain text, and refuses what is evidently something else."""
+    if markup := detect_foreign_markup(source):
         raise _UnknownFormat(
             f"this is {markup} of a kind that is not read. Export it as PubMed XML, CSV or plain "
             "text; --format text tags it as it is, markup and all",
@@ -184,20 +205,29 @@ def _check_prose(source: Source) -> None:
     if source.text_fields and source.head.strip():
         message = f"this is no table with a header that names {source.text_fields[0]!r}"
         raise _UnknownFormat(f"{message}; plain text needs no --text-field", Location(source.name))
-    if doubt := doubt_about_prose(source):
+    if doubt := detect_lookalike(source):
         message = "%s is read as plain text, but looks like %s. Name its format with --format"
         logger.warning(message, source.name, doubt)
+    elif is_hard_wrapped(source):
+        logger.warning(
+            "%s is hard-wrapped prose, so its lines are joined, and a record is a paragraph; "
+            "--format text gives a record a line",
+            source.name,
+        )
+        return PARAGRAPHS
+    return TEXT
 
 
-def _unknown_format(name: str, subject: str) -> InputError:
+def _make_format_error(name: str, subject: str) -> InputError:
     return _UnknownFormat(
-        f"{subject} in a corpus format that can be told from its content. If it is one of these, "
+        f"{subject} in a corpus format that can be detected. If it is one of these, "
         f"name it with --format, or the reader's `format`: {', '.join(known_formats())}",
         Location(name),
     )
 
 
-def _with_summary(records: Iterable[DocumentOrError]) -> Iterator[DocumentOrError]:
+def _summarise_notices(records: Iterable[DocumentOrError]) -> Iterator[DocumentOrError]:
+    """Passes records on, and at the end logs how many notices of each kind they had."""
     counts: Counter[str] = Counter()
     examples: dict[str, Notice] = {}
     for record in records:

@@ -23,7 +23,8 @@ class Format:
         description: A few words for `--help`.
         detect: Whether the file is in this format, judged by `source.head`, `source.head_lines`
             or `source.head_records`. It must be false of prose.
-        read: The file's documents. It raises `InputError`, or yields it where reading can go on.
+        read: The file's documents. It yields an `InputError` in the place of a bad record, and
+            raises one where the rest of the file cannot be read.
         write: Writes documents to `target.open()`, and tells `target.lose` what it leaves out.
         holds: The parts of a document that `write` keeps, out of `target.PARTS`. The others are
             reported for it.
@@ -48,18 +49,24 @@ _FORMATS: dict[str, Format] = {}
 
 
 def register_format(format: Format) -> None:
-    """Make a format known to every command and dataset reader."""
+    """Makes a format known to every command and dataset reader.
+
+    # Parameters
+
+    format : its name must be new.
+    """
     if _FORMATS.setdefault(format.name, format) is not format:
         raise ValueError(f"a format named {format.name!r} is already registered")
 
 
 def known_formats() -> dict[str, Format]:
-    """Every format by name, with those of installed plugins."""
+    """Returns every format by name, with those of installed plugins."""
     _import_plugins()
     return dict(sorted(_FORMATS.items()))
 
 
 def get_format(name: str) -> Format:
+    """Returns the format of this name, or refuses the name with a list of the formats."""
     formats = known_formats()
     for spelling in (name, name.lower().replace("_", "-")):
         if spelling in formats:

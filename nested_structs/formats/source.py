@@ -13,6 +13,7 @@ from nested_structs.formats import json_stream
 from nested_structs.structures import Document
 
 HEAD_RECORDS = 500
+SANSKRIT_TASKS = ("compounds", "sandhi")
 
 
 @dataclass
@@ -57,46 +58,56 @@ class Source:
         return json_stream.peek_values(self._file, self.head_bytes, HEAD_RECORDS)
 
     @property
+    def is_interactive(self) -> bool:
+        """Whether a pipe has paused within `head`, so that its writer may be awaiting answers."""
+        return len(self.head_bytes) < CHUNK and not self._file.has_ended
+
+    @property
+    def suffix(self) -> str:
+        """The suffix of the file's name in lower case, less any `.gz`."""
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    @property
     def stem(self) -> str | None:
         """The file's name without its suffix, to serve as a `doc_id`."""
         return Path(self.path.name.removesuffix(".gz")).stem if self.path else None
 
     def text(self) -> str:
-        """The whole file."""
+        """Reads the whole file."""
         return self._file.text()
 
     def bytes(self) -> IO[bytes]:
-        """The file as a binary stream, out of any gzip. It cannot seek, but `path` can."""
+        """Returns the file as a binary stream, out of any gzip. It cannot seek, but `path` can."""
         return io.BufferedReader(self._file)
 
     def chunks(self) -> Iterator[str]:
-        """The text in pieces, for an incremental parser."""
+        """Yields the text in pieces, for an incremental parser."""
         return (f"{line}\n" for line, _ in self.lines())
 
     def lines(self) -> Iterator[Line]:
-        """Each line without its line end, and its place."""
+        """Yields each line without its line end, and its place."""
         return self._file.lines()
 
     def parse_lines(
         self, parse: Callable[[str, Location], Document], *, keep_blank: bool = False
     ) -> Iterator[Document | InputError]:
-        """`parse` of each line, with an error in the place of a bad one."""
+        """Yields `parse` of each line, with an error in the place of a bad one."""
         for line, location in self._file.lines(checked=False):
-            if keep_blank or line.strip():
-                try:
-                    check_text(line, location)
+            try:
+                check_text(line, location)
+                if keep_blank or line.strip():
                     yield parse(line, location)
-                except InputError as error:
-                    yield _placed(error, location)
+            except InputError as error:
+                yield _locate(error, location)
 
     def json_records(self) -> Iterator[tuple[Any, Location] | InputError]:
-        """Each record of JSON Lines, of a JSON array, or of a run of pretty-printed values."""
+        """Yields each record of JSON Lines, a JSON array, or a run of pretty-printed values."""
         return json_stream.read_values(self._file, self.head)
 
     def parse_json(
         self, parse: Callable[[Any, Location], Document | list[Document]]
     ) -> Iterator[Document | InputError]:
-        """`parse` of each JSON record, with an error in the place of a bad one."""
+        """Yields `parse` of each JSON record, with an error in the place of a bad one."""
         for item in self.json_records():
             if isinstance(item, InputError):
                 yield item
@@ -104,10 +115,10 @@ class Source:
             try:
                 parsed = parse(*item)
             except InputError as error:
-                yield _placed(error, item[1])
+                yield _locate(error, item[1])
             else:
                 yield from parsed if isinstance(parsed, list) else [parsed]
 
 
-def _placed(error: InputError, location: Location) -> InputError:
+def _locate(error: InputError, location: Location) -> InputError:
     return error if error.location else InputError(error.message, location)

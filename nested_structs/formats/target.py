@@ -18,33 +18,32 @@ _HALF = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s\ufeff]")
 
 
-def _annotations(document: Document) -> list[Span | Compound]:
+def _list_annotations(document: Document) -> list[Span | Compound]:
     compounds = document.compounds or []
     brackets = [span for compound in compounds for span in compound.spans]
-    return [*(document.entities or ()), *compounds, *brackets]
+    return [*document.mentions, *compounds, *brackets]
 
 
 def _has_own_spacing(document: Document) -> bool:
     return document.compounds is None and document.text not in (None, " ".join(document.tokens))
 
 
-def _is_cut(document: Document) -> bool:
+def _has_split_token(document: Document) -> bool:
     """Whether a mention's edge has split one of the text's own tokens."""
     if document.given_tokens or document.offsets is None:
         return bool(document.mention_cuts)
-    pieces = [(span.start, span.end) for span in document.entities or ()]
-    pieces += [piece for mention in document.discontinuous for piece in mention.pieces]
+    pieces = [piece for mention in document.mentions for piece in mention.pieces]
     edges = {edge for piece in pieces for edge in piece} - {0, len(document.tokens)}
     return any(len(tokenize(document.surface(edge - 1, edge + 1))) == 1 for edge in edges)
 
 
 def _has_halves(document: Document) -> bool:
-    """Whether a text was cut in the middle of an emoji. JSON can hold that, but UTF-8 cannot."""
+    """Whether a text was truncated within an emoji. JSON can hold that, but UTF-8 cannot."""
     text = document.text or "".join(document.tokens)
     return not text.isascii() and bool(_HALF.search(text))
 
 
-def _without_halves(document: Document) -> Document:
+def _replace_halves(document: Document) -> Document:
     if not _has_halves(document):
         return document
     tokens = [_HALF.sub("\ufffd", token) for token in document.tokens]
@@ -67,10 +66,13 @@ PARTS: dict[str, tuple[str, Callable[[Document], int]]] = {
     "complete_for": ("records' complete_for", lambda document: document.complete_for is not None),
     "script": ("records' script", lambda document: document.script is not None),
     "extra": ("records' other keys", lambda document: bool(document.extra)),
-    "scores": ("scores", lambda document: sum(a.score is not None for a in _annotations(document))),
+    "scores": (
+        "scores",
+        lambda document: sum(label.score is not None for label in _list_annotations(document)),
+    ),
     "span_extra": (
         "spans' other keys",
-        lambda document: sum(bool(each.extra or each.details) for each in _annotations(document)),
+        lambda document: sum(bool(label.attributes) for label in _list_annotations(document)),
     ),
 }
 
@@ -84,7 +86,7 @@ class Target:
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
-        """A text stream. A file appears only if the block ends without error."""
+        """Opens a text stream. A file appears only if the block ends without error."""
         if self.path is None:
             yield sys.stdout
         else:
@@ -92,35 +94,35 @@ class Target:
                 yield stream
 
     def require_path(self, what: str) -> Path:
-        """The path, for a format that cannot go to standard output."""
+        """Returns the path, for a format that cannot go to standard output."""
         if self.path is None:
             raise InputError(f"this format is written as {what}; name it with -o")
         return self.path
 
     def lose(self, what: str, count: int = 1) -> None:
-        """Count something that the format cannot hold. `what` is plural: "empty records"."""
+        """Counts something that the format cannot hold. `what` is plural: "empty records"."""
         if count:
             self.losses[what] += count
 
     def lose_unlabelled(self, document: Document) -> None:
-        """For a format in which an unlabelled record looks like one without mentions."""
+        """Counts an unlabelled record, for a format in which it looks like one without mentions."""
         self.lose(
             "unlabelled records (now labelled as having no mention)", document.entities is None
         )
 
     def lose_cuts(self, document: Document) -> None:
-        """For a format of tokens, from which a model could tell where mentions start and end."""
-        self.lose("records' whole tokens (now cut at a mention's edge)", _is_cut(document))
+        """Counts a record with a split token, from which a model could tell where a mention is."""
+        self.lose("records' whole tokens (now cut at a mention's edge)", _has_split_token(document))
 
     def word(self, written: str) -> str:
-        """A token or type for a format that separates them by white space."""
+        """Returns a token or type without white space, for a format that separates them by it."""
         if written and not _SPACE.search(written):
             return written
         self.lose("tokens or types that are empty or hold white space (written with _)")
         return _SPACE.sub("_", written) or "_"
 
     def with_text(self, document: Document) -> Document:
-        """`document` for a format that counts characters: with a text, and no blank token."""
+        """Returns `document` with a text and no blank token, for formats that count characters."""
         if document.text is not None and all(map(str.strip, document.tokens)):
             return document
         self.lose("records' original spacing", _has_own_spacing(document))
@@ -130,9 +132,9 @@ class Target:
         )
 
     def watch(self, documents: Iterable[Document], holds: Collection[str]) -> Iterator[Document]:
-        """Pass documents on, and count as lost their parts that are not among `holds`."""
+        """Passes documents on, and counts as lost their parts that are not among `holds`."""
         lost = [part for name, part in PARTS.items() if name not in holds]
         for document in documents:
             for what, count in lost:
                 self.lose(what, count(document))
-            yield document if "halves" in holds else _without_halves(document)
+            yield document if "halves" in holds else _replace_halves(document)

@@ -1,12 +1,10 @@
 """Reads files of printed lines with their segments, and of hyphenated sentences, as SLP1."""
 
-import json
 import re
 from collections.abc import Iterator
-from typing import Any, Optional
+from typing import Optional
 
-from nested_structs.errors import InputError, Location
-from nested_structs.files import open_text
+from nested_structs.errors import InputError
 from nested_structs.formats import read_documents
 from nested_structs.structures import Document
 from nested_structs.structures.brackets import parse_hyphenated
@@ -22,68 +20,48 @@ _AVAGRAHA = re.compile("(?<=[eo])( ?)'")
 
 
 def read_printed(path: str, script: Optional[str]) -> Iterator[tuple[str, str]]:
-    """The `text` and `segmented` of each JSON line; or those columns, where tabs part them.
-
-    A corpus has hundreds of thousands of lines, so plain IAST is spared the making of documents.
-    """
+    """Yields the printed text and the segmented text of each record, in any format."""
     find_script = ScriptFinder()
-    for record, location in _records(path):
-        text, segmented = record.get("text", record.get("printed")), record.get("segmented")
-        if not (isinstance(text, str) and isinstance(segmented, str)):
+    for record in read_documents(path, task="sandhi"):
+        text, segmented, location = _get_printed(record), record.segmented, record.location
+        if text is None or segmented is None:
             message = 'needs "text" and "segmented"; use `allennlp predict` for unlabelled text'
             raise InputError(message, location)
-        declared = record.get("script")
-        is_iast = declared == "iast" or (not declared and not (script and text.isascii()))
-        pair = (_plain(text), _plain(segmented)) if is_iast else (None, None)
+        # A corpus has hundreds of thousands of lines, so plain IAST is converted whole.
+        is_iast = record.script == "iast" or not (record.script or (script and text.isascii()))
+        pair = (_convert_iast(text), _convert_iast(segmented)) if is_iast else (None, None)
         if pair[0] is None or pair[1] is None or "+" in text:
             documents = parse_hyphenated(text), parse_hyphenated(segmented)
-            found = find_script(documents[0].tokens, declared, script, location)
-            pair = _hyphenated(documents[0], found), _hyphenated(documents[1], found)
+            found = find_script(documents[0].tokens, record.script, script, location)
+            pair = _convert_tokens(documents[0], found), _convert_tokens(documents[1], found)
         if not (pair[0] and pair[1]):
             raise InputError("has no Sanskrit word", location)
         yield pair[0], pair[1]
 
 
 def read_hyphenated(path: str, script: Optional[str]) -> Iterator[str]:
-    """The sentences of a file of compounds, in any format."""
+    """Yields the sentences of a file of compounds, in any format."""
     find_script = ScriptFinder()
-    for each in read_documents(path, task="compounds"):
-        yield _hyphenated(each, find_script(each.tokens, each.script, script, each.location))
+    for document in read_documents(path, task="compounds"):
+        found = find_script(document.tokens, document.script, script, document.location)
+        yield _convert_tokens(document, found)
 
 
-def _records(path: str) -> Iterator[tuple[dict[str, Any], Location]]:
-    columns = None
-    with open_text(path) as file:
-        for line, location in file.lines():
-            if not line.strip():
-                continue
-            if columns:
-                yield _row(line.split("\t"), columns, location), location
-            elif line.lstrip().startswith("{"):
-                yield _json_object(line, location), location
-            elif "segmented" not in (columns := line.split("\t")):
-                message = "is neither a JSON object nor a header with a column `segmented`"
-                raise InputError(message, location)
+def _get_printed(document: Document) -> Optional[str]:
+    """Returns the printed text. A record that has only `segmented` holds that as its text."""
+    if document.text != document.segmented or document.offsets is None:
+        return document.text
+    if "words" in document.details:  # A segmenter placed these tokens in a text without sandhi.
+        return document.text
+    printed = document.extra.get("printed")
+    return printed if isinstance(printed, str) else None
 
 
-def _row(cells: list[str], columns: list[str], location: Location) -> dict[str, str]:
-    if any(cell.strip() for cell in cells[len(columns) :]):
-        raise InputError(f"the row has {len(cells)} cells for {len(columns)} columns", location)
-    return dict(zip(columns, cells, strict=False))
-
-
-def _json_object(line: str, location: Location) -> dict[str, Any]:
-    try:
-        return json.loads(line)
-    except ValueError as error:
-        raise InputError(f"is not JSON: {error}", location) from None
-
-
-def _plain(text: str) -> Optional[str]:
+def _convert_iast(text: str) -> Optional[str]:
     letters = _AVAGRAHA.sub(r"\1a", iast_to_slp1(text) or "").replace("'", "")
     return letters if _TIDY.fullmatch(letters) else None
 
 
-def _hyphenated(document: Document, script: str) -> str:
+def _convert_tokens(document: Document, script: str) -> str:
     forms = [_NO_LETTER.sub("", form) for form in to_slp1(document.tokens, script)]
     return hyphenated(forms, document)

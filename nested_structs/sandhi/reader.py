@@ -36,23 +36,25 @@ class SandhiReader(DatasetReader):
 
     def _read(self, file_path: Union[str, dict[str, Any]]) -> Iterator[Instance]:
         if isinstance(file_path, dict):
-            return (Instance({"lines": field}) for field in self._for_training(file_path))
+            return (Instance({"lines": field}) for field in self._read_for_training(file_path))
         lines = read_printed(file_path, self.script)
         return (self.text_to_instance(text, segmented) for text, segmented in lines)
 
-    def _for_training(self, paths: dict[str, Any]) -> Iterator[LineField]:
+    def _read_for_training(self, paths: dict[str, Any]) -> Iterator[LineField]:
         if "printed" not in paths or paths.keys() - _TRAINING_KEYS:
             raise ConfigurationError(
                 "The data path needs `printed`, and may have only `nectis` and `held_out` besides."
             )
         held_out = paths.get("held_out") or ()
-        text = TrainingText(s for path in held_out for s in read_hyphenated(path, self.script))
+        text = TrainingText(
+            sentence for path in held_out for sentence in read_hyphenated(path, self.script)
+        )
         yield from text.printed(read_printed(paths["printed"], self.script), self.cut)
         if paths.get("nectis"):
             yield from text.nectis(read_hyphenated(paths["nectis"], self.script))
         text.report()
 
     def text_to_instance(self, text: str, segmented: Optional[str] = None) -> Instance:
-        """`text` is SLP1 letters, with single spaces or hyphens between them."""
+        """Makes the instance of one line. `text` is SLP1 letters, with single spaces or hyphens."""
         gold = None if segmented is None else encode(text, segmented)
         return Instance({"lines": LineField(Line(text, self.cut, segmented, gold))})

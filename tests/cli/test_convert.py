@@ -96,7 +96,8 @@ def test_the_manuals_own_format_reaches_the_command(tmp_path, installed):
 
 
 def test_the_manual_names_every_format():
-    assert [name for name in known_formats() if f"`{name}`" not in MANUAL] == []
+    rows = [line.split("|")[1] for line in MANUAL.splitlines() if line.startswith("| `")]
+    assert [name for name in known_formats() if f"`{name}`" not in "".join(rows)] == []
 
 
 def test_only_a_lossless_conversion_may_replace_its_input(corpus, capsys):
@@ -107,3 +108,28 @@ def test_only_a_lossless_conversion_may_replace_its_input(corpus, capsys):
     assert corpus.read_text() == before
     assert main(["convert", str(corpus), "-o", str(corpus)]) == 0
     assert json.loads(corpus.read_text())["entities"] == [ENTITY | {"score": 1, "text": "α"}]
+
+
+@pytest.mark.parametrize("record", [{"title": "Gout", "abstract": "It hurts."}, {"body": "Gout"}])
+def test_a_table_in_json_lines_may_not_be_replaced(corpus, capsys, record):
+    corpus.write_text(before := json.dumps(record) + "\n")
+    assert main(["convert", str(corpus), "-o", str(corpus)]) == 1
+    assert "is also an input" in capsys.readouterr().err
+    assert corpus.read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "start"),
+    [
+        ("out.csv", [], b"doc_id,"),
+        ("out.TSV", [], b"doc_id\t"),
+        ("out.tsv", ["--to", "csv"], b"doc_id\t"),
+        ("out.xlsx", [], b"PK"),
+        ("out.conll", [], "α\tB-X".encode()),
+        ("out.csv", ["--to", "jsonl"], b"{"),
+        ("out.txt", [], b"{"),
+    ],
+)
+def test_the_outputs_suffix_chooses_its_format(corpus, tmp_path, name, options, start):
+    assert main(["convert", str(corpus), "-o", str(tmp_path / name), *options]) == 0
+    assert (tmp_path / name).read_bytes().startswith(start)

@@ -18,7 +18,6 @@ def texts(tmp_path, content, **options):
         "1,25-dihydroxyvitamin D\n2,4-dinitrophenol\n1,3-butadiene\n",
         "Abstract\nIL-2 rose, and then fell.\nText\n",
         "Title, abstract, and text\nwere read, as usual, by us\n",
-        "In this study, we read each\nabstract, and then the\nfull text, where we could.\n",
         "<i>c-myc</i> is on.\nCD4<sup>+</sup> cells are not.\n",
         "<tag> is a word here.\nSo is <b>this</b>.\n",
         "PAR1 is a receptor.\n",

@@ -116,7 +116,7 @@ def test_nothing_to_read_is_an_error(tmp_path, name, message):
     [
         ('{"text": "a", "x": ' + "[" * 100 + "]" * 100 + "}", "line 1: .* limit of 100 levels"),
         ("[" * 100_000, "line 1: .* limit of 100 levels"),
-        ('[{"text": "a"},\n{"text": "b"}\n', "line 3: .* cut short"),
+        ('[{"text": "a"},\n{"text": "b"}\n', "line 3: .* truncated"),
         ('[{"text": "a"},\n{"text":\n b}]', "line 3: not valid JSON"),
         ("\0\1\2", "not a text file"),
     ],
@@ -145,3 +145,21 @@ def test_ten_times_the_corpus_takes_the_same_memory(tmp_path, name):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]
+
+
+@pytest.mark.parametrize("format", [None, "text"])
+@pytest.mark.parametrize("name", ["a.xml.gz.md5", "MD5SUMS", "a.sha256", "a_stats.html", "README"])
+def test_checksums_beside_a_corpus_are_passed_over(save, tmp_path, caplog, name, format):
+    save("MD5(a.xml.gz)= 0cc175b9c0f1b6a831c399e269772661\n", name)
+    save("It rose.", "a.txt")
+    assert [record.text for record in read_records(tmp_path, format, True)] == ["It rose."]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("size", [2 * files.CHUNK + 1, 2 * files.CHUNK + 2, 9 * files.CHUNK])
+def test_a_record_past_the_limit_spoils_only_itself(save, monkeypatch, size):
+    monkeypatch.setattr(files, "MAX_RECORD_CHARACTERS", 2 * files.CHUNK)
+    long = json.dumps({"text": "a" * (size - len('{"text": ""}'))})
+    bad, good = read_records(save(f'{long}\n{{"text": "b"}}\n'))
+    assert "longer than the limit" in bad.message
+    assert (good.text, good.location.line) == ("b", 2)

@@ -17,6 +17,8 @@ def read(path):
         '{"text": "so \'pi devālayam", "segmented": "saḥ api deva-ālayam"}\n',
         "\ufeffid\tprinted\tsegmented\r\n7\tso 'pi devālayam\tsaḥ api deva-ālayam\r\n\r\n",
         "text\tsegmented\nSo ’pi  devālayam || 3 ||\tsaḥ api deva-ālayam || 3 ||",
+        'printed,segmented\r\n"so \'pi devālayam",saḥ api deva-ālayam\r\n',
+        '{"printed": "so \'pi devālayam", "segmented": "saḥ api deva-ālayam"}\n',
         '{"text": "सो ऽपि देवालयम् ।", "segmented": "सः अपि देव-आलयम् ।"}',
         '{"text": "so \'pi devAlayam", "segmented": "saH api deva-Alayam"}',
     ],
@@ -32,9 +34,11 @@ def test_every_spelling_of_a_file_gives_one_line(tmp_path, content):
     ("content", "message"),
     [
         ('{"text": "ca", "segmented": "ca"}\n{"text": "ca"}', 'line 2: needs "text" and "segm'),
-        ('{"text": ', "line 1: is not JSON"),
-        ("rāmo gacchati", "line 1: is neither a JSON object nor a header"),
+        ('{"text": ', "line 1, column 10: not valid JSON"),
+        ("rāmo gacchati", "not in a corpus format"),
         ("text\tsegmented\nrāmo\tgacchati\trāmaḥ gacchati", "line 2: the row has 3 cells for 2"),
+        ('{"segmented": "ca"}', 'line 1: needs "text" and "segm'),
+        ("text\tsegmented\nrāmo", 'line 2: the row needs "text" and "segm'),
         ('{"text": "12", "segmented": "12"}', "line 1: has no Sanskrit word"),
     ],
 )

@@ -1,84 +1,193 @@
-"""Excel workbooks. One sheet is read, and of a formula its last value."""
+"""Excel workbooks. Of a formula its last value is read, and every cell is written as text."""
 
 import logging
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime, time
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from nested_structs.errors import InputError, Location
+from nested_structs.files import atomic_write
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
-from nested_structs.formats.tables.columns import SAMPLE_ROWS, names_a_text
-from nested_structs.formats.tables.grid import GridRow, read_grid, width
-from nested_structs.formats.tables.libraries import explain_damage, seekable, table_library
-from nested_structs.structures import DocumentOrError
+from nested_structs.formats.tables.columns import SAMPLE_ROWS, has_text_column
+from nested_structs.formats.tables.grid import Cells, GridRow, count_cells, find_header, read_grid
+from nested_structs.formats.tables.libraries import explain_damage, open_seekable, table_library
+from nested_structs.formats.tables.mention_table import (
+    HOLDS,
+    Cell,
+    MentionTable,
+    open_mention_table,
+)
+from nested_structs.formats.target import Target
+from nested_structs.structures import Document, DocumentOrError
 
 logger = logging.getLogger(__name__)
 
 MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_ROWS = 1_048_576
+MAX_CELL_CHARACTERS = 32_767
+
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
+_TEXT_FORMAT = "@"
+# A workbook writes `_x001B_` for a character that XML lacks, and escapes the `_` of a look-alike.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 def _detect(source: Source) -> bool:
-    if source.among_others and not source.text_fields:
-        return False
-    is_named_so = source.name.lower().endswith((".xlsx", ".xlsm", ".xls"))
+    """Detects any workbook; but in a folder only one that has a column of text."""
+    has_suffix = source.suffix in (".xlsx", ".xlsm", ".xls")
     if source.head_bytes.startswith(b"PK\3\4"):
-        return is_named_so or b"xl/work" in source.head_bytes
-    return is_named_so and source.head_bytes.startswith(_OLD_OR_LOCKED)
+        is_workbook = has_suffix or b"xl/work" in source.head_bytes
+    else:
+        is_workbook = has_suffix and source.head_bytes.startswith(_OLD_OR_LOCKED)
+    if not is_workbook or not source.among_others or source.text_fields:
+        return is_workbook
+    if source.name.endswith(".gz"):  # Looking into it would use it up.
+        return False
+    try:
+        with _open_sheets(source) as sheets:
+            return any(_has_text(sheet, source) for sheet in sheets)
+    except InputError:
+        return False
 
 
 def _read(source: Source) -> Iterator[DocumentOrError]:
+    """Reads each sheet that has the column of text; or else the first that has two rows."""
+    with _open_sheets(source) as sheets:
+        chosen = [sheet for sheet in sheets if _has_text(sheet, source)]
+        chosen = chosen or [max(sheets, key=lambda sheet: len(_take_sample(sheet, source)) > 1)]
+        if others := [sheet for sheet in sheets if sheet not in chosen]:
+            message = "%s: reading %s, and not %s, where no column of text was found"
+            logger.warning(message, source.name, _list_titles(chosen), _list_titles(others))
+        for sheet in chosen:
+            for record in read_grid(_read_rows(sheet, source), source, ragged=True):
+                if len(chosen) > 1 and isinstance(record, Document):
+                    record.extra.setdefault("sheet", sheet.title)
+                yield record
+
+
+@contextmanager
+def _open_sheets(source: Source) -> Iterator[list[Any]]:
+    place = Location(source.name)
     if source.head_bytes.startswith(_OLD_OR_LOCKED):
         message = "is an old or a locked workbook; save it as .xlsx without a password, or as CSV"
-        raise InputError(message, Location(source.name))
+        raise InputError(message, place)
     openpyxl = table_library("openpyxl")
     # Its warnings are about styles and other parts that are not read.
     warnings.filterwarnings("ignore", module="openpyxl")
-    with seekable(source) as file:
+    with open_seekable(source) as file:
         with explain_damage(source, "an Excel workbook"):
-            if (
-                sum(part.file_size for part in zipfile.ZipFile(file).infolist())
-                > MAX_UNPACKED_BYTES
-            ):
+            size = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+            if size > MAX_UNPACKED_BYTES:
                 message = f"unpacks to more than {MAX_UNPACKED_BYTES:,} bytes; save it as CSV"
-                raise InputError(message, Location(source.name))
+                raise InputError(message, place)
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            sheet = max(sheets, key=lambda sheet: _promise(sheet, source))
-        if others := [repr(other.title) for other in sheets if other is not sheet]:
-            message = "%s: the sheet %r is read, and not %s"
-            logger.warning(message, source.name, sheet.title, ", ".join(others))
-        yield from read_grid(_rows(sheet, source), source, ragged=True)
+        if not sheets:
+            raise InputError("the workbook has no sheet of cells", place)
+        yield sheets
 
 
-def _promise(sheet: Any, source: Source) -> tuple[bool, bool]:
-    """Whether a sheet has the column of text, and whether it has two rows."""
-    rows = [cells for cells, _ in islice(_rows(sheet, source), SAMPLE_ROWS) if width(cells)]
-    return any(names_a_text(cells, source.text_fields) for cells in rows), len(rows) > 1
+def _take_sample(sheet: Any, source: Source) -> list[Cells]:
+    return [cells for cells, _ in islice(_read_rows(sheet, source), SAMPLE_ROWS) if cells]
 
 
-def _rows(sheet: Any, source: Source) -> Iterator[GridRow]:
+def _has_text(sheet: Any, source: Source) -> bool:
+    """Whether a sheet's header names the column of text, and rows follow it."""
+    rows = _take_sample(sheet, source)
+    index = find_header(rows, source.text_fields)
+    if index is None or index == len(rows) - 1:
+        return False
+    return has_text_column(rows[index], source.text_fields)
+
+
+def _list_titles(sheets: list[Any]) -> str:
+    return ", ".join(repr(sheet.title) for sheet in sheets)
+
+
+def _read_rows(sheet: Any, source: Source) -> Iterator[GridRow]:
     sheet.reset_dimensions()  # Many programs write wrong ones.
     with explain_damage(source, "an Excel workbook"):
         for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield list(map(_value, cells[: width(cells)])), Location(source.name, number)
+            values = list(map(_read_cell, cells[: count_cells(cells)]))
+            yield values, Location(source.name, number)
 
 
-def _value(cell: Any) -> Any:
+def _read_cell(cell: Any) -> Any:
     if isinstance(cell, str):
-        return cell.replace("_x000D_", "\r")
-    return cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell
+        return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), cell)
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date()
+    return cell
+
+
+def _write(documents: Iterable[Document], target: Target) -> None:
+    path = target.require_path("a file")
+    openpyxl = table_library("openpyxl")
+    with atomic_write(path, binary=True) as file, open_mention_table() as table:
+        for document in documents:
+            table.add(document)
+            if table.size >= MAX_ROWS:
+                raise _make_limit_error(f"a sheet holds {MAX_ROWS - 1:,} mentions at most")
+        _check_lengths(table)
+        book = openpyxl.Workbook(write_only=True)
+        sheet = book.create_sheet("mentions")
+        sheet.freeze_panes = "A2"
+        # A write-only sheet writes a row at once, so one cell for each column serves all rows.
+        cells = [openpyxl.cell.WriteOnlyCell(sheet) for _ in table.columns]
+        for cell in cells:
+            cell.number_format = _TEXT_FORMAT
+        for row in chain([list(table.columns)], table.rows()):
+            sheet.append(list(map(_fill_cell, cells, row)))
+        book.save(file)
+        target.losses.update(table.losses)
+
+
+def _check_lengths(table: MentionTable) -> None:
+    """Refuses a cell that is too long for Excel, which openpyxl would truncate."""
+    names = list(table.columns)
+    for row in chain([names], table.rows()):
+        for name, value in zip(names, row, strict=True):
+            if isinstance(value, str) and _measure(value) > MAX_CELL_CHARACTERS:
+                raise _make_limit_error(
+                    f"a cell holds {MAX_CELL_CHARACTERS:,} characters at most, but a "
+                    f"{name[:60]!r} of the record {row[0]!r:.60} is longer"
+                )
+
+
+def _measure(text: str) -> int:
+    """Returns the length of a cell as it is stored, in UTF-16 units."""
+    return len(_escape(text).encode("utf-16-le")) // 2
+
+
+def _escape(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda character: f"_x{ord(character[0]):04X}_", text)
+
+
+def _fill_cell(cell: Any, value: Cell) -> Any:
+    """Returns `cell` holding `value` as text."""
+    cell.value = None if value is None else _escape(str(value))
+    cell.data_type = "s"  # Or else `=A1` would be a formula, and `#N/A` an error.
+    return cell
+
+
+def _make_limit_error(limit: str) -> InputError:
+    return InputError(f"in Excel, {limit}; write --to csv or --to parquet")
 
 
 register_format(
     Format(
         name="excel",
-        description="Excel (.xlsx): a record a row",
+        description="Excel (.xlsx): read as a record a row, written as a row a mention",
         detect=_detect,
         read=_read,
+        write=_write,
+        holds=HOLDS,
         takes_fields=True,
     )
 )

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice, zip_longest
 from statistics import median_high
@@ -10,7 +11,12 @@ from typing import Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.formats.source import Source
-from nested_structs.formats.tables.columns import SAMPLE_ROWS, choose_columns, names_a_text
+from nested_structs.formats.tables.columns import (
+    SAMPLE_ROWS,
+    choose_columns,
+    has_text_column,
+    holds_prose,
+)
 from nested_structs.structures import DocumentOrError, Notice
 
 Cells = Sequence[Any]
@@ -19,84 +25,142 @@ GridRow = tuple[Cells, Location]
 _SENTENCE = re.compile(r"\S+\s+\S+\s.*[.!।॥]\Z|(?:\S+\s+){8}", re.DOTALL)
 
 
-def width(cells: Cells) -> int:
-    """How many cells there are, up to the last that holds something."""
-    return next((n for n in range(len(cells), 0, -1) if _name(cells[n - 1])), 0)
+def count_cells(cells: Cells) -> int:
+    """Counts a row's cells, up to the last that holds something."""
+    size = len(cells)
+    while size and not _strip(cells[size - 1]):
+        size -= 1
+    return size
 
 
 def find_header(rows: Sequence[Cells], text_fields: Sequence[str]) -> int | None:
-    """Which of a table's first rows names its columns. A title or notes may stand above it."""
-    usual = median_high([size for size in map(width, rows) if size] or [1])
+    """Returns the index of the row that names the columns. A title or notes may stand above it."""
+    usual = median_high([size for size in map(count_cells, rows) if size] or [1])
     for index, cells in enumerate(rows):
-        filled = sum(bool(_name(cell)) for cell in cells[1:]) + 1  # An index may have no name.
-        is_full = width(cells) >= usual and 2 * filled > usual
-        if names_a_text(cells, text_fields) and (is_full or width(cells) > 1):
+        filled = sum(bool(_strip(cell)) for cell in cells[1:]) + 1  # An index may have no name.
+        is_full = count_cells(cells) >= usual and 2 * filled > usual
+        if has_text_column(cells, text_fields) and (is_full or count_cells(cells) > 1):
             return index
-        if is_full and not _name(cells[0]).startswith(("# ", "```")):
+        if is_full and not _strip(cells[0]).startswith(("# ", "```")):
             return index if _are_names(cells) else None
     return None
 
 
 def _are_names(cells: Cells) -> bool:
-    names = [name for name in map(_name, cells) if name]
+    names = [name for name in map(_strip, cells) if name]
     words = [name for name in names if re.search(r"[^\W\d]", name) and not _SENTENCE.match(name)]
     return 2 * len(words) > len(names) and names[0] in words
+
+
+@dataclass
+class Table:
+    """The rows below a header, each with its cells by name.
+
+    Attributes:
+        sample: A row of `None` for every column, and then the first rows.
+    """
+
+    sample: list[dict[str, Any]]
+    rows: Iterator[tuple[dict[str, Any], Location] | InputError]
+    _notices: list[Notice]
+
+    def take_notices(self) -> list[Notice]:
+        """Returns the notices about the table as a whole, the first time it is called."""
+        notices, self._notices = self._notices, []
+        return notices
 
 
 def read_grid(
     rows: Iterable[GridRow | InputError], source: Source, ragged: bool = False
 ) -> Iterator[DocumentOrError]:
-    """Unless rows may be `ragged`, a cell beyond the header shows that a text was cut."""
+    """Yields a document for each row below the header."""
+    table = name_cells(rows, source, ragged)
+    place = Location(source.name)
+    columns = choose_columns(table.sample, source.text_fields, source.id_field, place)
+    for row in table.rows:
+        if isinstance(row, InputError):
+            yield row
+        else:
+            document = columns.document(*row)
+            document.notices += table.take_notices()
+            yield document
+
+
+def name_cells(rows: Iterable[GridRow | InputError], source: Source, ragged: bool = False) -> Table:
+    """Finds the header, and names the cells of each row below it.
+
+    Unless rows may be `ragged`, a cell beyond the header shows that a text was split.
+    """
     rows = iter(rows)
     first = list(islice(rows, SAMPLE_ROWS))
     grid = [() if isinstance(row, InputError) else row[0] for row in first]
     index = find_header(grid, source.text_fields)
-    if index is None:
+    if index is None or _may_be_a_list(grid[index:], source.text_fields):
         message = "no row names the columns; add one, or for a text a line give --format text"
+        if index is not None:
+            message += f". If {_strip(grid[index][0])!r} is the header, give it as --text-field"
         errors = (row for row in first if isinstance(row, InputError))
         raise next(errors, InputError(message, Location(source.name)))
     header = grid[index]
-    names = _column_names(header, grid[index:])
-    sample = [dict.fromkeys(names.values()), *(_row(names, cells) for cells in grid[index + 1 :])]
-    columns = choose_columns(sample, source.text_fields, source.id_field, Location(source.name))
-    above = sum(width(cells) > 0 for cells in grid[:index])
-    message = f"{above} rows above the header are not read"
-    notices = [Notice("ignored", message, Location(source.name, 1))] if above else []
-    for row in chain(first[index + 1 :], rows):
+    names = _name_columns(header, grid[index:])
+    sample = [dict.fromkeys(names.values())]
+    sample += [_to_row(names, cells) for cells in grid[index + 1 :]]
+    notices = []
+    above = zip(first[:index], grid, strict=False)
+    if count := sum(isinstance(row, InputError) or count_cells(cells) > 0 for row, cells in above):
+        message = f"rows above the header are not read: {count}"
+        notices.append(Notice("ignored", message, Location(source.name, 1)))
+    body = chain(first[index + 1 :], rows)
+    return Table(sample, _name_rows(body, header, names, ragged), notices)
+
+
+def _name_rows(
+    rows: Iterable[GridRow | InputError], header: Cells, names: dict[int, str], ragged: bool
+) -> Iterator[tuple[dict[str, Any], Location] | InputError]:
+    for row in rows:
         if isinstance(row, InputError):
             yield row
             continue
         cells, location = row
-        if not ragged and width(cells) > len(header):
-            message = f"the row has {width(cells)} cells for {len(header)} columns"
+        size = count_cells(cells)
+        if not ragged and size > len(header):
+            message = f"the row has {size} cells for {len(header)} columns"
             yield InputError(f"{message}; is a text not in quotes?", location)
         # In a table of one column, a row of one empty cell is a record.
-        elif (width(cells) or len(cells) == len(header) == 1) and cells != header:
-            document = columns.document(_row(names, cells), location)
-            document.notices += notices
-            notices = []
-            yield document
+        elif (size or len(cells) == len(header) == 1) and cells != header:
+            yield _to_row(names, cells), location
 
 
-def _column_names(header: Cells, rows: Sequence[Cells]) -> dict[int, str]:
-    """A name of its own for each column. One with no name and no values is left out."""
+def _may_be_a_list(rows: Sequence[Cells], text_fields: Sequence[str]) -> bool:
+    """Whether the first cell of a lone column may be an item, as in a list of drugs or titles."""
+    header, *body = rows
+    if text_fields or len(header) > 1 or has_text_column(header):
+        return False
+    name = _strip(header[0])
+    return len(name.split()) > 2 or not holds_prose(name, [cells[0] for cells in body if cells])
+
+
+def _name_columns(header: Cells, rows: Sequence[Cells]) -> dict[int, str]:
+    """Gives each column a name of its own. One with no name and no values is left out."""
     names: dict[int, str] = {}
-    for index, name in enumerate(map(_name, header)):
-        if name or any(width(cells[index : index + 1]) for cells in rows):
+    for index, name in enumerate(map(_strip, header)):
+        if name or any(count_cells(cells[index : index + 1]) for cells in rows):
             is_free = name and name not in names.values()
             names[index] = name if is_free else f"{name or 'column'} {index + 1}"
     return names
 
 
-def _row(names: dict[int, str], cells: Cells) -> dict[str, Any]:
+def _to_row(names: dict[int, str], cells: Cells) -> dict[str, Any]:
+    if len(cells) == len(names) and len(cells) - 1 == max(names):
+        return dict(zip(names.values(), cells, strict=True))
     return {
         names.get(index) or f"column {index + 1}": cell
         for index, cell in zip_longest(range(max(len(cells), max(names) + 1)), cells)
-        if index in names or _name(cell)
+        if index in names or _strip(cell)
     }
 
 
-def _name(cell: Any) -> str:
+def _strip(cell: Any) -> str:
     return "" if cell is None else str(cell).strip()
 
 
@@ -107,17 +171,20 @@ _QUOTED_QUOTE = re.compile(r'(?:^|[\t;,])""""(?:$|[\t;,])', re.MULTILINE)
 
 
 def find_splitter(source: Source, fits: Callable[[Splitter], object]) -> Splitter | None:
-    """The first way to split lines that `fits`."""
+    """Returns the first way to split lines that `fits`."""
     head = source.head
     marks = "\t" if "\t" in head else ";,"
     splitters: list[Splitter] = [partial(_split_csv, mark) for mark in marks if mark in head]
     is_quoted = '""""' in head and _QUOTED_QUOTE.search(head) and '\n"\t' not in head
-    splitters.insert(0 if marks == "\t" and not is_quoted else len(splitters), split_plainly)
+    if marks == "\t" and not is_quoted:
+        splitters.insert(0, split_plainly)
+    else:
+        splitters.append(split_plainly)
     return next(filter(fits, splitters), None)
 
 
 def split_plainly(line: str) -> list[str]:
-    """At tabs, or in a line without them at spaces."""
+    """Splits at tabs, or in a line without them at spaces."""
     line = line.rstrip(" \t")
     if "\t" in line:
         cells = line.split("\t")

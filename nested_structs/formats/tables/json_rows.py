@@ -15,13 +15,14 @@ WORD_KEYS = frozenset(["text", "sentence", "tokens", "parse", "segmented"])
 
 def has_own_keys(source: Source) -> bool:
     """Whether the user has named keys, or the first records have none that we know."""
-    keys = {key for record in _sample(source) for key in record}
+    keys = {key for record in _take_sample(source) for key in record}
     is_foreign = not keys & {*WORD_KEYS, "error", "entities"}
     return bool(keys) and (bool(source.text_fields) or source.id_field is not None or is_foreign)
 
 
 def read_json_rows(source: Source) -> Iterator[DocumentOrError]:
-    sample, place = _sample(source), Location(source.name)
+    """Reads JSON records as the rows of a table. Labels in our own form are kept."""
+    sample, place = _take_sample(source), Location(source.name)
     if (
         source.id_field is None
         or source.text_fields
@@ -43,7 +44,7 @@ def read_json_rows(source: Source) -> Iterator[DocumentOrError]:
     return source.parse_json(parse)
 
 
-def _sample(source: Source) -> list[dict[str, Any]]:
+def _take_sample(source: Source) -> list[dict[str, Any]]:
     return [record for record in source.head_records if isinstance(record, dict)]
 
 

@@ -12,14 +12,15 @@ from nested_structs.formats.source import Source
 
 
 def table_library(name: str) -> ModuleType:
+    """Imports a module, or says which extra to install."""
     try:
         return import_module(name)
     except ImportError as error:
         raise InputError(f"{error}; run: pip install 'nested_structs[tables]'") from None
 
 
-def seekable(source: Source) -> IO[bytes]:
-    """The file itself; or a copy in memory of what comes from a pipe or out of gzip."""
+def open_seekable(source: Source) -> IO[bytes]:
+    """Opens the file itself; or a copy in memory of what comes from a pipe or out of gzip."""
     if source.path and source.path.is_file():
         file = source.path.open("rb")
         if file.read(2) == source.head_bytes[:2]:
@@ -30,7 +31,7 @@ def seekable(source: Source) -> IO[bytes]:
 
 @contextmanager
 def explain_damage(source: Source, kind: str) -> Iterator[None]:
-    """These libraries raise errors of every class for a damaged file."""
+    """Turns the errors of every class that these libraries raise for damage into `InputError`."""
     try:
         yield
     except InputError:

@@ -1,6 +1,9 @@
 import csv
+import io
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from nested_structs.errors import InputError
 from nested_structs.formats import read_documents, read_records, write_documents
@@ -130,7 +133,7 @@ def test_a_row_a_mention(tmp_path):
     first = text_document("It rose. No BRCA1 cancer.", doc_id="d", entities=spans)
     unspaced = Document(["a", "b"], entities=[Span(1, 2, "X")])
     rows, losses = written(tmp_path, first, text_document("Nothing"), unspaced)
-    assert [",".join(row) for row in rows] == [
+    assert [",".join(row[:9]) for row in rows] == [
         "doc_id,start_char,end_char,type,text,score,depth,parent,sentence",
         "d,9,24,Disease,No BRCA1 cancer,0.25,0,,No BRCA1 cancer.",
         "d,12,17,Gene,BRCA1,0.5,1,No BRCA1 cancer,No BRCA1 cancer.",
@@ -141,7 +144,7 @@ def test_a_row_a_mention(tmp_path):
 
 def test_a_row_a_bracket(tmp_path):
     rows, _ = written(tmp_path, parse_brackets("iti <<a-b>T6-c>Bs"))
-    assert [row[1:] for row in rows[1:]] == [
+    assert [row[1:9] for row in rows[1:]] == [
         ["4", "9", "Bs", "a-b-c", "", "0", "", "iti a-b-c"],
         ["4", "7", "T6", "a-b", "", "1", "a-b-c", "iti a-b-c"],
     ]
@@ -153,3 +156,119 @@ def test_a_formula_stays_text(tmp_path, mark):
     (_, row), losses = written(tmp_path, document)
     assert [row[n] for n in (0, 3, 4, 8)] == [f"' {mark}1", f"'{mark}", *[f"'{mark}A1"] * 2]
     assert list(losses.values()) == [4]
+
+
+STRAY = ['"Quiet gout is rare.', "Aspirin helps.", 'The scar measured 3"', "Insulin helps."]
+
+
+def numbered(texts, delimiter):
+    return f"id{delimiter}text\n" + "".join(f"{n}{delimiter}{t}\n" for n, t in enumerate(texts))
+
+
+@pytest.mark.parametrize("name", ["in.tsv", "no suffix"])
+@pytest.mark.parametrize("before", [0, 5_000])
+def test_stray_quotes_join_no_rows_of_a_tsv_file(read, caplog, name, before):
+    texts = ["It rose and fell."] * before + STRAY
+    assert [record["text"] for record in read(numbered(texts, "\t"), name)] == texts
+    assert caplog.text.count("a quote here is read as text") == 1
+
+
+def test_stray_quotes_join_no_cells_of_a_tsv_file(read):
+    (record,) = read('note\ttext\tyear\n"Quiet\tIt is 3"\t2020\n', "in.tsv")
+    assert record == {"text": 'It is 3"', "note": '"Quiet', "year": "2020"}
+
+
+def test_a_tsv_file_that_quotes_nothing_keeps_a_whole_quotation(read):
+    texts = ['"It rose."', 'A "smart" drug']
+    assert [record["text"] for record in read(numbered(texts, "\t"), "in.tsv")] == texts
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_stray_quotes_in_a_csv_file_are_refused_by_line(read, delimiter):
+    bad, *others = read(numbered(STRAY, delimiter))
+    assert bad.location.line == 2
+    assert "closes on line 4" in bad.message and "--format csv-strict" in bad.message
+    assert [record["text"] for record in others] == STRAY[1:]
+    joined, _ = read(numbered(STRAY, delimiter), format="csv-strict")
+    assert joined["text"].count("\n") == 2
+
+
+def test_an_unclosed_quote_spoils_only_its_row(read):
+    bad, *others = read('id,text\n1,"Open\n2,Plain\n3,"Two\nlines"\n4,Last\n')
+    assert bad.location.line == 2
+    assert [record["text"] for record in others] == ["Plain", "Two\nlines", "Last"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Title\nIn short, it rose.",
+        "Title\n2,4-dinitrophenol is toxic.",
+        "Title\n1,000 patients took part.",
+        "One\n\nTwo,three\n\nFour",
+    ],
+)
+def test_a_cell_of_several_lines_is_no_stray_quote(read, text):
+    assert [record["text"] for record in read(f'id,text\n1,"{text}"\n2,B\n')] == [text, "B"]
+
+
+@settings(deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(st.lists(st.sampled_from(['"', ", ", "; ", "\n", "NA ", "a", "3"])), min_size=1),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_the_csv_module_writes_is_read(read, pieces, delimiter, quoting):
+    texts = list(map("".join, pieces))
+    writer = csv.writer(content := io.StringIO(), delimiter=delimiter, quoting=quoting)
+    writer.writerows([("id", "text"), *enumerate(texts)])
+    assert [record["text"] for record in read(content.getvalue())] == texts
+
+
+def test_an_unquoted_na_is_missing_where_strings_are_quoted(read):
+    first, second = read('"","gene","text"\n"1",NA,"NA"\n"2","a ""b"", NA",NA\n')
+    assert (first["gene"], first["text"]) == (None, "NA")
+    assert (second["gene"], second["text"]) == ('a "b", NA', "")
+
+
+def test_elsewhere_na_is_missing_only_from_prose(read):
+    (record,) = read("gene,title,abstract\nNA,On influenza,NA\n")
+    assert (record["gene"], record["text"]) == ("NA", "On influenza")
+    assert [record["text"] for record in read("text\nHA\nNA\n")] == ["HA", "NA"]
+
+
+@pytest.mark.parametrize("task", [None, "entities", "compounds", "sandhi"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "atha kathā|\nrāmo vanaṃ gacchati sītayā saha|\nlakṣmaṇo 'pi tatra eva gacchati|\n",
+        "rAmaH|sItA ca\nvanaM gacchati|tatra sukhena ciraM vasati\npunaH|ayodhyAM prati saH eti\n",
+        "rAmaH vane|sItA ca||1||\ntatra vasati|saH tayA saha sukhena||2||\npunaH eti|saH||3||\n",
+        "text|\nrAmaH|\nsItA|\n",
+        "aspirin,ibuprofen\ngout,pain of the lower back\nflu,cancer of the left lung\n",
+        "d1\tAspirin helps\nd2\tIt rose and then it fell\nd3\tIt fell and then it rose\n",
+    ],
+)
+def test_weak_evidence_makes_no_table(read, content, task):
+    records = read(content, "in.txt", task=task)
+    assert [record["text"] for record in records] == content.splitlines()
+
+
+@pytest.mark.parametrize("header", ["id|note", "patient,note", "patient\tnote"])
+def test_an_evident_header_makes_a_table(read, header):
+    mark = header[-5]
+    records = read(f"{header}\np1{mark}It rose at once\np2{mark}It fell at last\n", "in.txt")
+    assert [record["text"] for record in records] == ["It rose at once", "It fell at last"]
+
+
+def test_the_first_item_of_a_list_is_not_lost_as_a_header(read):
+    with pytest.raises(InputError, match="If 'aspirin' is the header"):
+        read("aspirin\nibuprofen\n")
+    assert read("drug\nibuprofen\n", text_fields=["drug"]) == [{"text": "ibuprofen"}]
+
+
+def test_a_table_of_segmented_sanskrit_is_labelled(read):
+    content = "id\tprinted\tsegmented\tmetre\n7\tdevālayam\tdeva-ālayam\tnone\n"
+    (record,) = read(content, "in.tsv")
+    assert (record["doc_id"], record["text"], record["metre"]) == ("7", "devālayam", "none")
+    assert (record["segmented"], record["tokens"]) == ("deva-ālayam", ["deva", "ālayam"])
