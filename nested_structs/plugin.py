@@ -179,9 +179,9 @@ def write_config_atomically(
 
 def write_vocabulary_atomically(stock: Function, vocabulary: Any, directory: str) -> None:
     """Writes a vocabulary so that no reader sees half of a file."""
-    from nested_structs.archives.writing import copy_whole
+    from nested_structs.archives.writing import copy_atomically
 
     with tempfile.TemporaryDirectory() as drafts:
         stock(vocabulary, drafts)
         for draft in Path(drafts).iterdir():
-            copy_whole(draft, Path(directory, draft.name))
+            copy_atomically(draft, Path(directory, draft.name))

@@ -42,6 +42,7 @@
     batch_sampler: { type: 'bucket', batch_size: config.batch_size, sorting_keys: ['tokens'] },
   },
   trainer: {
+    type: 'robust',
     num_epochs: config.epochs,
     validation_metric: '+lss',
     use_amp: true,

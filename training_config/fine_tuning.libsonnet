@@ -22,6 +22,7 @@
 
   data_loader: { batch_sampler: { type: 'bucket', batch_size: config.batch_size } },
   trainer: {
+    type: 'robust',
     num_epochs: config.epochs,
     validation_metric: if entities then '+f1' else '+lss',
     use_amp: true,

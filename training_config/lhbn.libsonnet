@@ -64,6 +64,7 @@
     ),
   },
   trainer: {
+    type: 'robust',
     num_epochs: config.epochs,
     validation_metric: '+f1',
     use_amp: true,

@@ -37,6 +37,7 @@
   },
   validation_data_loader: { batch_sampler: config.data_loader.batch_sampler },
   trainer: {
+    type: 'robust',
     num_epochs: config.epochs,
     validation_metric: '+lines',
     callbacks: ['count_segments'],

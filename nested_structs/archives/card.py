@@ -30,15 +30,15 @@ _TASKS = {
 def write_card(
     repo: str, old: str, *, model: Model, config: Config, scores: Scores, needs_trust: bool
 ) -> str:
-    """Of an `old` card, whatever its owner wrote stays."""
+    """Returns a model's card, which keeps whatever the owner wrote in the `old` one."""
     task = _TASKS.get(str(model.default_predictor))
-    parts = [_START, f"# {_text(repo)}"]
+    parts = [_START, f"# {_escape_markdown(repo)}"]
     if task:
         parts.append(f"This model {task[0]}. It needs nested_structs, a plugin for AllenNLP.")
-    parts += ["## Usage", *_usage(f"hf://{repo}", task and task[1], needs_trust)]
+    parts += ["## Usage", *_format_usage(f"hf://{repo}", task and task[1], needs_trust)]
     if types := types_of(model):
-        parts += ["## Types", ", ".join(map(_text, types))]
-    parts += ["## Scores", _table(scores) if scores else "None were given."]
+        parts += ["## Types", ", ".join(map(_escape_markdown, types))]
+    parts += ["## Scores", _format_scores(scores) if scores else "None were given."]
     parts += [
         "## Config",
         f"```json\n{json.dumps(config, indent=2, ensure_ascii=False)}\n```",
@@ -50,7 +50,7 @@ def write_card(
     return f"{old.strip() or _FRONT_MATTER.format(_OUR_TAGS if task else '')}\n\n{ours}\n"
 
 
-def _usage(address: str, example: str | None, needs_trust: bool) -> list[str]:
+def _format_usage(address: str, example: str | None, needs_trust: bool) -> list[str]:
     flag, argument = (" --trust-archive", ", trust=True") if needs_trust else ("", "")
     if not example:
         return [f"```sh\nallennlp predict {address} input.jsonl{flag}\n```"]
@@ -62,30 +62,32 @@ def _usage(address: str, example: str | None, needs_trust: bool) -> list[str]:
 
 
 def types_of(model: Model) -> list[str]:
-    """The types that a model can give a span."""
+    """Returns the types that a model can give a span."""
 
-    def names(namespace: str) -> list[str]:
+    def list_labels(namespace: str) -> list[str]:
         is_known = namespace in model.vocab.get_namespaces()
         return list(model.vocab.get_token_to_index_vocabulary(namespace)) if is_known else []
 
-    entities = {name for tag in names("entity_tags") for name in json.loads(tag)}
-    links = set(names("link_labels")) - {COMPOUND_ROOT, NO_RELATION}
-    return sorted({*entities, *(parse_link(link).type for link in links), *names("labels")})
+    entities = {name for tag in list_labels("entity_tags") for name in json.loads(tag)}
+    links = set(list_labels("link_labels")) - {COMPOUND_ROOT, NO_RELATION}
+    return sorted({*entities, *(parse_link(link).type for link in links), *list_labels("labels")})
 
 
-def _table(scores: Scores) -> str:
-    def cell(value: Any) -> str:
-        return f"{value:.4f}" if isinstance(value, float) else _text(str(value))
+def _format_scores(scores: Scores) -> str:
+    def format_cell(value: Any) -> str:
+        return f"{value:.4f}" if isinstance(value, float) else _escape_markdown(str(value))
 
     names = dict.fromkeys(name for metrics in scores.values() for name in metrics)
     rows = [
-        ["Metric", *map(_text, scores)],
+        ["Metric", *map(_escape_markdown, scores)],
         ["---", *["---:"] * len(scores)],
-        *([_text(name), *(cell(each.get(name, "")) for each in scores.values())] for name in names),
     ]
+    for name in names:
+        values = (metrics.get(name, "") for metrics in scores.values())
+        rows.append([_escape_markdown(name), *map(format_cell, values)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _text(text: str) -> str:
-    """Markdown that shows a text as it is."""
+def _escape_markdown(text: str) -> str:
+    """Returns Markdown that shows a text as it is."""
     return re.sub(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))

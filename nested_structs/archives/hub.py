@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatch
+from http import HTTPStatus
 from pathlib import Path
 
 import huggingface_hub
@@ -16,6 +17,7 @@ from nested_structs.errors import InputError, Location
 logger = logging.getLogger(__name__)
 
 CARD = "README.md"
+_TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 _LOGS = "log/*"  # AllenNLP's own command uploaded them.
 # What an earlier model may have left, that would be taken for a part of the next.
 _MEMBERS = (
@@ -27,35 +29,40 @@ _MEMBERS = (
 
 
 def download(repo: str, revision: str | None, trusted: bool) -> Path:
-    """The repository's folder in the hub's cache, which serves too when the hub is out of reach."""
-    is_offline = False
-    with _explained(), _bars_only_on_a_terminal():
+    """Returns the repository's folder in the hub's cache, which serves too if the hub is down."""
+    with _explain_failures(), _hide_bars_off_terminal():
         try:
-            info = huggingface_hub.HfApi().model_info(
-                repo, revision=revision, files_metadata=True, timeout=10
-            )
+            return _fetch_snapshot(repo, revision, trusted)
         except Exception as error:
-            if _status(error) or isinstance(error, ValueError):
+            if not _is_outage(error):
                 raise
-            is_offline = True
-        else:
-            files = [file for file in info.siblings or () if not fnmatch(file.rfilename, _LOGS)]
-            _check_is_model([file.rfilename for file in files])
-            if not trusted:
-                safety.check_size(sum(file.size or 0 for file in files), len(files))
+            state = f"answers {_get_status(error)}" if _get_status(error) else "is out of reach"
         try:
             folder = huggingface_hub.snapshot_download(
-                repo, revision=revision, ignore_patterns=_LOGS, local_files_only=is_offline
+                repo, revision=revision, ignore_patterns=_LOGS, local_files_only=True
             )
-        except (OSError, ValueError):
-            if is_offline:
-                raise InputError(
-                    "the hub is out of reach, and its cache lacks this model"
-                ) from None
-            raise
-    if is_offline:
-        logger.info("The hub is out of reach, so %s comes from its cache.", repo)
+        except OSError:
+            raise InputError(f"the hub {state}, and its cache lacks this model") from None
+    logger.info("The hub %s, so %s comes from its cache.", state, repo)
     return Path(str(folder))
+
+
+def _fetch_snapshot(repo: str, revision: str | None, trusted: bool) -> Path:
+    api = huggingface_hub.HfApi()
+    info = api.model_info(repo, revision=revision, files_metadata=True, timeout=10)
+    files = [file for file in info.siblings or () if not fnmatch(file.rfilename, _LOGS)]
+    _check_is_model([file.rfilename for file in files])
+    if not trusted:
+        safety.check_size(sum(file.size or 0 for file in files), len(files))
+    return Path(str(api.snapshot_download(repo, revision=revision, ignore_patterns=_LOGS)))
+
+
+def _is_outage(error: Exception) -> bool:
+    """Returns whether the hub failed to answer, as against refusing what was asked."""
+    if status := _get_status(error):
+        return status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _TRY_LATER
+    is_local = isinstance(error, OSError) and error.filename is not None  # Such as a full disk.
+    return not (is_local or isinstance(error, InputError | utils.HFValidationError))
 
 
 def _check_is_model(names: list[str]) -> None:
@@ -75,27 +82,25 @@ def upload(
     private: bool = False,
     token: str | None = None,
 ) -> str:
-    """Replaces the repository's model in one commit, and gives its address.
+    """Replaces the repository's model in one commit, and returns its address.
 
-    `card` is given the repository's full name and its present card, and gives the new card.
+    `card` is given the repository's full name and its present card, and returns the new card.
     """
     api = huggingface_hub.HfApi()
-    # AllenNLP's pinned version of the client has an older name for the argument.
-    reading = {"use_auth_token" if huggingface_hub.__version__[:5] == "0.10." else "token": token}
-    with _explained(Location(f"hf://{repo}")), _bars_only_on_a_terminal():
+    with _explain_failures(Location(f"hf://{repo}")), _hide_bars_off_terminal():
         url = str(api.create_repo(repo, token=token, private=private, exist_ok=True))
         repo = "/".join(url.split("/")[-2:])
-        info = api.model_info(repo, **reading)  # type: ignore[arg-type]
+        info = api.model_info(repo, token=token)
         if private and not info.private:
             raise InputError(f"{repo} exists and is public; make it private on the hub first")
         present = [file.rfilename for file in info.siblings or ()]
         old_card = ""
         if CARD in present:
-            found = huggingface_hub.hf_hub_download(repo, CARD, **reading)  # type: ignore[call-overload]
+            found = huggingface_hub.hf_hub_download(repo, CARD, token=token)
             old_card = Path(found).read_text(encoding="utf-8")
         contents: dict[str, str | bytes] = {name: str(path) for name, path in files.items()}
         contents[CARD] = card(repo, old_card).encode()
-        additions = [huggingface_hub.CommitOperationAdd(*each) for each in contents.items()]
+        additions = [huggingface_hub.CommitOperationAdd(*pair) for pair in contents.items()]
         deletions = [
             huggingface_hub.CommitOperationDelete(name)
             for name in present
@@ -106,7 +111,7 @@ def upload(
 
 
 @contextmanager
-def _bars_only_on_a_terminal() -> Iterator[None]:
+def _hide_bars_off_terminal() -> Iterator[None]:
     with ExitStack() as undo:
         if not (sys.stderr.isatty() or utils.are_progress_bars_disabled()):
             utils.disable_progress_bars()
@@ -114,23 +119,22 @@ def _bars_only_on_a_terminal() -> Iterator[None]:
         yield
 
 
-def _status(error: Exception) -> int | None:
+def _get_status(error: Exception) -> int | None:
     return getattr(getattr(error, "response", None), "status_code", None)
 
 
 @contextmanager
-def _explained(location: Location | None = None) -> Iterator[None]:
-    """The client's errors have no common class, within a version or across them."""
+def _explain_failures(location: Location | None = None) -> Iterator[None]:
+    """Turns the client's errors, which have no common class, into messages."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        if _status(error) in (401, 403, 404):
+        if _get_status(error) in (401, 403, 404):
             cause = (
                 "the hub has no such model or revision, or you have no access to it "
-                f"(status {_status(error)}). Check the name, and log in with `hf auth login` "
-                "(on Python 3.10: `huggingface-cli login`)"
+                f"(status {_get_status(error)}). Check the name, and log in with `hf auth login`"
             )
         else:
             cause = f"the request to the hub failed: {str(error).strip()}"

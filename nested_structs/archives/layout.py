@@ -16,10 +16,17 @@ WEIGHTS = "weights.safetensors"
 TORCH_WEIGHTS = "weights.th"
 BEST_WEIGHTS = "best.th"
 RUN_ARCHIVE = "model.tar.gz"
+RUN_LOCK = "training.lock"
+RUN_METRICS = "metrics.json"
 # The formats differ only in their file of weights.
 FORMAT_VERSIONS = {TORCH_WEIGHTS: 1, WEIGHTS: 2}
 
+# Registered names that configs are recognised by.
 DISTILLING = "distilling"
+ENSEMBLE = "ensemble"
+FINE_TUNING = "from_archive"
+TRAINER = "robust"
+
 READERS = ("dataset_reader", "validation_dataset_reader")
 BUILT_SECTIONS = (*READERS, "model")
 TRANSFORMER_KEYS = frozenset(
@@ -42,6 +49,7 @@ Config = dict[str, Any]
 
 
 def damaged(cause: str) -> InputError:
+    """Returns the error for a damaged archive."""
     return InputError(f"it is damaged: {cause.rstrip('.')}. Fetch or make it again.")
 
 
@@ -58,8 +66,9 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def read_config(folder: Path) -> Config:
+    """Reads a stored config, with fine-tuning and distillation as the user wrote them."""
     config = read_json(folder / CONFIG)
-    if isinstance(config.get("model"), dict) and config["model"].get("type") == "warm_start":
+    if model_type(config) == "warm_start":
         config["model"] = config["model"].get("model")
     if isinstance(loader := config.get("data_loader"), dict) and loader.get("type") == DISTILLING:
         del loader["type"]
@@ -74,8 +83,14 @@ def read_config(folder: Path) -> Config:
     return config
 
 
+def model_type(config: Config) -> str | None:
+    """Returns the `type` of a config's model, if that is an object."""
+    model = config.get("model")
+    return model.get("type") if isinstance(model, dict) else None
+
+
 def read_transformers(folder: Path) -> dict[str, Path]:
-    """The folder of each transformer that the config names. AllenNLP's own archives have none."""
+    """Returns the folder of each transformer in the archive. AllenNLP's own archives have none."""
     if not (folder / MANIFEST).exists():
         if (folder / "transformers/0").is_dir():
             raise damaged(f"it has no {MANIFEST}")
@@ -94,7 +109,7 @@ def read_transformers(folder: Path) -> dict[str, Path]:
         for place in places.values()
     ):
         raise damaged(f"its {MANIFEST} lists a transformer that is not in the archive")
-    # transformers would make do without a tokenizer's files, and cut words differently.
+    # transformers would make do without a tokenizer's files, and tokenise differently.
     for name in strings(manifest.get("files")):
         if not os.path.isfile(folder / name):  # noqa: PTH113 - a Path raises an error if too long
             raise damaged(f"it has no {name}")
@@ -102,7 +117,7 @@ def read_transformers(folder: Path) -> dict[str, Path]:
 
 
 def settings(node: Any, path: str = "") -> Iterator[tuple[str, str, Any]]:
-    """The dotted path, the key and the value of everything in a config, at any depth."""
+    """Yields the dotted path, the key and the value of everything in a config, at any depth."""
     if isinstance(node, list):
         for index, item in enumerate(node):
             yield from settings(item, f"{path}{index}.")
@@ -113,7 +128,7 @@ def settings(node: Any, path: str = "") -> Iterator[tuple[str, str, Any]]:
 
 
 def strings(node: Any) -> Iterator[str]:
-    """The strings among the values of a config, at any depth."""
+    """Yields the strings among the values of a config, at any depth."""
     if isinstance(node, str):
         yield node
     elif isinstance(node, list | dict):
@@ -122,20 +137,24 @@ def strings(node: Any) -> Iterator[str]:
 
 
 def built_sections(config: Config) -> Config:
-    """The readers and the model, without the settings that only training needs."""
-    return {name: _trained(config[name]) for name in BUILT_SECTIONS if config.get(name)}
+    """Returns the readers and the model, without the settings that only training needs."""
+    return {name: _drop_training_keys(config[name]) for name in BUILT_SECTIONS if config.get(name)}
 
 
-def _trained(node: Any) -> Any:
+def _drop_training_keys(node: Any) -> Any:
     if isinstance(node, list):
-        return [_trained(item) for item in node]
+        return [_drop_training_keys(item) for item in node]
     if isinstance(node, dict):
-        return {key: _trained(value) for key, value in node.items() if key not in _TRAINING_KEYS}
+        return {
+            key: _drop_training_keys(value)
+            for key, value in node.items()
+            if key not in _TRAINING_KEYS
+        }
     return node
 
 
 def with_local_transformers(node: Any, folders: Mapping[str, Path], key: str = "") -> Any:
-    """A copy of a config that names the folders in place of their transformers."""
+    """Returns a copy of a config that names the folders in place of their transformers."""
     if isinstance(node, list):
         return [with_local_transformers(item, folders) for item in node]
     if isinstance(node, dict):

@@ -35,34 +35,39 @@ def load_archive(
     *,
     as_allennlp: bool = False,
 ) -> Archive:
-    """Loads an archive, a run folder, `builtin:NAME` or `hf://OWNER/NAME`, ready to predict.
+    """Loads a model and its readers, ready to predict. torch's random state stays as it was.
 
-    Without `trust`, an archive that would run code or read anything outside itself is refused.
-    `overrides` are the caller's own, and may name anything. torch's random state stays as it was,
-    except that `as_allennlp` lets a model that is not ours advance it, as AllenNLP's function does.
+    # Parameters
+
+    model : an archive, a run folder, `builtin:NAME` or `hf://OWNER/NAME`.
+    cuda_device : a GPU's number, or -1 for the CPU.
+    overrides : changes to the archive's config. They are the caller's own, and may name anything.
+    trust : whether to load an archive that would run code, or read anything outside itself.
+    weights_file : weights to use in place of the archive's.
+    as_allennlp : lets a model that is not ours advance the random state, as in AllenNLP.
     """
     trusted = safety.is_trusted(trust)
     check_for_gpu(cuda_device)
-    changes = _parsed(overrides)
+    changes = _parse_overrides(overrides)
     with unpacked(model, trusted) as folder:
         config, transformers = layout.read_config(folder), layout.read_transformers(folder)
         if not trusted:
             safety.check_config(config, transformers)
         weights_path = Path(weights_file or weights_in(folder))
         weights = read_weights(weights_path, trusted)
-        config = _overridden({**config, **layout.built_sections(config)}, changes)
+        config = _apply_overrides({**config, **layout.built_sections(config)}, changes)
         local = Params(layout.with_local_transformers(config, transformers))
         own_names = [value for _, _, value in layout.settings(changes)]
         with (
             _ONE_AT_A_TIME,
             torch.random.fork_rng([], enabled=not as_allennlp or uses_our_parts(config)),
-            building_saved_model(_guard(trusted, [*transformers.values(), *own_names])),
-            _failures_explained(is_changed=bool(changes or weights_file)),
+            building_saved_model(_make_guard(trusted, [*transformers.values(), *own_names])),
+            _explain_failures(is_changed=bool(changes or weights_file)),
         ):
             reader, validation_reader = _build_readers(local, folder)
-            if own_load := _own_load(local):
+            if custom_load := _find_custom_load(local):
                 with for_torch(weights_path) as torch_file:
-                    built = own_load(local, str(folder), str(torch_file), -1)
+                    built = custom_load(local, str(folder), str(torch_file), -1)
             else:
                 built = _build_model(local, folder)
                 set_weights(built, weights)
@@ -72,7 +77,7 @@ def load_archive(
 
 
 def chosen_device(cuda_device: int | None, int8: bool = False) -> int:
-    """The GPU that was asked for, or else the first if there is one, or else -1 for the CPU."""
+    """Returns the GPU that was asked for, or else the first if there is one, or else -1."""
     if cuda_device is None:
         return 0 if torch.cuda.is_available() and not int8 else -1
     if int8 and cuda_device >= 0:
@@ -87,21 +92,21 @@ def use_int8(*models: torch.nn.Module) -> None:
     quantize(torch.nn.ModuleList(models))
 
 
-def _parsed(overrides: str | dict[str, Any]) -> dict[str, Any]:
+def _parse_overrides(overrides: str | dict[str, Any]) -> dict[str, Any]:
     try:
         return parse_overrides(overrides if isinstance(overrides, str) else json.dumps(overrides))
     except RuntimeError as error:
         raise InputError(str(error).strip(), Location("--overrides")) from None
 
 
-def _overridden(config: layout.Config, changes: dict[str, Any]) -> layout.Config:
+def _apply_overrides(config: layout.Config, changes: dict[str, Any]) -> layout.Config:
     try:
         return with_overrides(config, changes)
     except ValueError as error:
         raise InputError(str(error), Location("--overrides")) from None
 
 
-def _guard(trusted: bool, allowed: Iterable[object]) -> Guard:
+def _make_guard(trusted: bool, allowed: Iterable[object]) -> Guard:
     names = set(map(str, allowed))
 
     def guard(name: str, kind: str) -> None:
@@ -112,8 +117,8 @@ def _guard(trusted: bool, allowed: Iterable[object]) -> Guard:
 
 
 @contextmanager
-def _failures_explained(is_changed: bool) -> Iterator[None]:
-    """Any layer may raise any error for a setting or a file that training cannot have written."""
+def _explain_failures(is_changed: bool) -> Iterator[None]:
+    """Turns any error from building a model into a message that names the likely cause."""
     try:
         yield
     except Misfit as error:
@@ -137,8 +142,8 @@ def _build_readers(config: Params, folder: Path) -> tuple[DatasetReader, Dataset
     return readers[0], readers[-1]
 
 
-def _own_load(config: Params) -> Callable[..., Model] | None:
-    """AllenNLP lets a model's class take over its loading."""
+def _find_custom_load(config: Params) -> Callable[..., Model] | None:
+    """Returns the model class's own `_load`, if it overrides AllenNLP's."""
     model_class, _ = Model.resolve_class_name(str(config["model"].get("type")))
     return None if model_class._load.__func__ is Model._load.__func__ else model_class._load
 

@@ -12,7 +12,7 @@ from nested_structs.archives import hub, layout, safety
 from nested_structs.archives.card import Scores, write_card
 from nested_structs.archives.loading import load_archive
 from nested_structs.archives.unpacking import ModelName, locate, unpacked
-from nested_structs.archives.writing import files_in
+from nested_structs.archives.writing import list_files
 from nested_structs.errors import InputError, Location
 from nested_structs.files import read_text
 
@@ -31,7 +31,7 @@ def publish(
     private: bool = False,
     token: str | None = None,
 ) -> str:
-    """Uploads a model that loads, and gives its address; a dry run only gives its card."""
+    """Uploads a model that loads, and returns its address; a dry run only returns its card."""
     if not re.fullmatch(r"([\w.-]+/)?[\w.-]+", repo, re.ASCII):
         raise InputError(f"{repo!r} is no name for a repository; give NAME or OWNER/NAME")
     given = {Path(file).stem: _read_scores(Path(file)) for file in score_files}
@@ -42,8 +42,8 @@ def publish(
         source = locate(model, trusted)
         if not any((folder / name).is_file() for name in layout.FORMAT_VERSIONS):
             raise InputError("the run has no archive yet; finish it with --recover")
-        files = {name: path for name, path in files_in(folder, folder).items() if name[0] != "."}
-        revised = _without_local_paths(folder)
+        files = {name: path for name, path in list_files(folder, folder).items() if name[0] != "."}
+        revised = _remove_local_paths(folder)
         for number, (name, content) in enumerate(revised.items()):
             files[name] = Path(drafts, str(number))
             files[name].write_text(json.dumps(content, indent=2))
@@ -51,7 +51,7 @@ def publish(
             write_card,
             model=load_archive(model, trust=trusted).model,
             config=revised[layout.CONFIG],
-            scores={**_scores_of_run(source), **given},
+            scores={**_read_run_scores(source), **given},
             needs_trust=_needs_trust(folder),
         )
         return card(repo, "") if dry_run else hub.upload(repo, files, card, message, private, token)
@@ -77,8 +77,8 @@ def _read_scores(path: Path) -> dict[str, Any]:
     return numbers
 
 
-def _scores_of_run(archive: Path) -> Scores:
-    file = archive.with_name("metrics.json")
+def _read_run_scores(archive: Path) -> Scores:
+    file = archive.with_name(layout.RUN_METRICS)
     metrics = _read_scores(file) if archive.name == layout.RUN_ARCHIVE and file.is_file() else {}
     scores = {
         title: {key.removeprefix(start): metrics[key] for key in metrics if key.startswith(start)}
@@ -87,8 +87,8 @@ def _scores_of_run(archive: Path) -> Scores:
     return {title: values for title, values in scores.items() if values}
 
 
-def _without_local_paths(folder: Path) -> dict[str, Any]:
-    """The archive's JSON files that may name a path. A transformer's becomes its place in it."""
+def _remove_local_paths(folder: Path) -> dict[str, Any]:
+    """Returns the archive's JSON files that may name a local path, each without it."""
     places = layout.read_transformers(folder)
     local = {
         name: Path(f"transformers/{place.name}")
@@ -97,7 +97,7 @@ def _without_local_paths(folder: Path) -> dict[str, Any]:
     }
     config = layout.read_config(folder)
     config = layout.with_local_transformers(config | layout.built_sections(config), local)
-    revised = {layout.CONFIG: _file_names_only(config)}
+    revised = {layout.CONFIG: _shorten_paths(config)}
     if local:
         revised[layout.MANIFEST] = manifest = layout.read_json(folder / layout.MANIFEST)
         listed = manifest["transformers"].items()
@@ -108,12 +108,13 @@ def _without_local_paths(folder: Path) -> dict[str, Any]:
     return revised
 
 
-def _file_names_only(node: Any, key: str = "") -> Any:
+def _shorten_paths(node: Any, key: str = "") -> Any:
+    """Returns a config in which each local path is only its file's name."""
     if isinstance(node, list):
-        return [_file_names_only(item, key) for item in node]
+        return [_shorten_paths(item, key) for item in node]
     if isinstance(node, dict):  # A data path may be an object of paths.
         is_data = key.endswith("_data_path")
-        return {k: _file_names_only(value, key if is_data else k) for k, value in node.items()}
+        return {k: _shorten_paths(value, key if is_data else k) for k, value in node.items()}
     if isinstance(node, str) and safety.names_a_file(key, node) and not _URL.match(node):
         return re.split(r"[/\\]", node.rstrip("/\\"))[-1]
     return node

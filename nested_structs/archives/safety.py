@@ -27,6 +27,7 @@ _UNREAD_KEYS = ("_name_or_path", "name_or_path", "id2label", "label2id", "added_
 
 
 def is_trusted(trust: bool) -> bool:
+    """Returns whether the caller trusts an archive, or the environment trusts all."""
     return trust or os.environ.get(TRUST_VARIABLE) == "1"
 
 
@@ -42,6 +43,7 @@ class UntrustedArchive(InputError):
 
 
 def check_size(size: int, files: int) -> None:
+    """Raises `UntrustedArchive` for an archive that unpacks to more than the limits."""
     if size > MAX_BYTES or files > MAX_FILES:
         raise UntrustedArchive.because(
             f"it unpacks to more than the limit of {MAX_BYTES >> 30} GiB or {MAX_FILES:,} files"
@@ -49,7 +51,7 @@ def check_size(size: int, files: int) -> None:
 
 
 def names_a_file(key: str, text: str) -> bool:
-    """Whether a setting is a path or a URL."""
+    """Returns whether a setting is a path or a URL."""
     looks_so = _URL_OR_PATH.match(text) and not _TEXT_KEYS.fullmatch(key)
     return bool(looks_so or _FILE_KEYS.fullmatch(key))
 
@@ -63,7 +65,7 @@ def check_config(config: layout.Config, transformers: Mapping[str, Path]) -> Non
         else:
             _check_setting(path, key, value)
     for path, _, value in layout.settings({key: config.get(key) for key in _LATER_SECTIONS}):
-        for text in _texts(value):
+        for text in _list_strings(value):
             if "." in text:
                 raise UntrustedArchive.because(f"`{path}` names the unregistered type {text}")
     for folder in transformers.values():
@@ -82,7 +84,7 @@ def _check_transformer(folder: Path) -> None:
 def _check_setting(path: str, key: str, value: Any) -> None:
     if _CODE_KEYS.fullmatch(key) and value and value not in _BUILT_IN_ATTENTION:
         raise UntrustedArchive.because(f"`{path}` asks to run code that is not in nested_structs")
-    for text in _texts(value):
+    for text in _list_strings(value):
         if key == "type" and "." in text:
             raise UntrustedArchive.because(f"`{path}` names the unregistered type {text}")
         if key == "pos_model" and not SPACY_PIPELINE.fullmatch(text):
@@ -91,9 +93,9 @@ def _check_setting(path: str, key: str, value: Any) -> None:
             raise UntrustedArchive.because(f"`{path}` names the URL or outside path {text}")
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _list_strings(value: Any) -> Iterator[str]:
     if isinstance(value, str) and value:
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _texts(item)
+            yield from _list_strings(item)

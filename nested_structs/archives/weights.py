@@ -1,4 +1,4 @@
-"""Reads weights without running the code that a pickle may hold, and writes them whole."""
+"""Reads weights without running the code that a pickle may hold, and writes them atomically."""
 
 import json
 import os
@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import safetensors.torch
@@ -22,15 +21,9 @@ from nested_structs.files import atomic_write
 
 Weights = dict[str, torch.Tensor]
 
-# torch has had `weights_only` since 1.13, but there was a way round it until 2.6.
-TORCH_LOADS_SAFELY = torch.__version__ >= "2.6"
 _ZIP, _PICKLE = b"PK\x03\x04", b"\x80"
 # safetensors holds a tensor once. This key of its metadata gives the tensor of each further name.
 _TIED = "tied"
-_TENSOR_PARTS = re.compile(
-    r"collections\.OrderedDict|torch\.[A-Za-z0-9]+Storage"
-    r"|torch\._utils\._rebuild_(tensor_v2|parameter)"
-)
 # Constant buffers, which only some versions of transformers save.
 _DERIVED = re.compile(r"\.(position_ids|attn\.(masked_)?bias)$")
 
@@ -40,10 +33,22 @@ class Misfit(InputError):
 
 
 def weights_in(folder: Path) -> Path:
+    """Returns the file of weights in an unpacked archive, or in a run's folder."""
     for name in (layout.WEIGHTS, layout.TORCH_WEIGHTS, layout.BEST_WEIGHTS):
         if (folder / name).is_file():
             return folder / name
+    if _is_run_folder(folder):
+        raise InputError(
+            "this run has no model yet, as its training has not finished an epoch. If training "
+            "has stopped, the end of the run's log says why; fix that, and train again with "
+            "--recover, or with --force if you change the config"
+        )
     raise layout.damaged(f"it has neither {layout.WEIGHTS} nor {layout.TORCH_WEIGHTS}")
+
+
+def _is_run_folder(folder: Path) -> bool:
+    """Returns whether training wrote a folder: an unpacked archive has no log and no lock."""
+    return (folder / layout.RUN_LOCK).exists() or any(folder.glob("out*.log"))
 
 
 def read_weights(path: Path, trusted: bool) -> Weights:
@@ -78,12 +83,12 @@ def _read_safetensors(path: Path) -> Weights:
             weights = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
             tied = json.loads((file.metadata() or {}).get(_TIED, "{}"))
         return weights | {name: weights[first] for name, first in tied.items()}
-    except Exception:  # Old versions of safetensors raise nothing more exact.
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError):
         raise layout.damaged(f"{path.name} is truncated or garbled") from None
 
 
-def suit_safetensors(weights: Weights) -> bool:
-    """A layer's extra state may be any object, and safetensors holds only dense tensors."""
+def fit_safetensors(weights: Weights) -> bool:
+    """Returns whether all weights are dense tensors. A layer's extra state may be any object."""
     return all(
         torch.is_tensor(value) and not (value.is_sparse or value.is_quantized or value.is_complex())
         for value in weights.values()
@@ -108,7 +113,7 @@ def write_safetensors(weights: Weights, path: Path, convert: Callable[[Any], Any
 
 @contextmanager
 def for_torch(path: Path) -> Iterator[Path]:
-    """The weights in a file that `torch.load` reads, for code that knows no safetensors."""
+    """Yields the weights as a file that `torch.load` reads, for code that knows no safetensors."""
     if not is_safetensors(path):
         yield path
         return
@@ -118,18 +123,9 @@ def for_torch(path: Path) -> Iterator[Path]:
         yield copy
 
 
-def unpickle(path: str | PathLike[str], **options: Any) -> Any:
-    """Anything that torch saved. It may run code."""
-    if torch.__version__ >= "1.13":
-        options["weights_only"] = False
-    return torch.load(path, map_location="cpu", **options)
-
-
-class _TensorUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        if not _TENSOR_PARTS.fullmatch(f"{module}.{name}"):
-            raise pickle.UnpicklingError(f"{module}.{name}")
-        return super().find_class(module, name)
+def unpickle(path: str | PathLike[str]) -> Any:
+    """Loads anything that torch saved, which may run code."""
+    return torch.load(path, map_location="cpu", weights_only=False)
 
 
 def _read_tensors_only(path: Path, is_zip: bool) -> Any:
@@ -137,14 +133,11 @@ def _read_tensors_only(path: Path, is_zip: bool) -> Any:
         raise pickle.UnpicklingError("a bare pickle, as torch wrote them before 1.6")
     if "constants.pkl" in torch._C.PyTorchFileReader(str(path)).get_all_records():
         raise pickle.UnpicklingError("a TorchScript program")
-    if TORCH_LOADS_SAFELY:
-        return torch.load(path, map_location="cpu", weights_only=True)
-    restricted = SimpleNamespace(__name__="pickle", Unpickler=_TensorUnpickler)
-    return unpickle(path, pickle_module=restricted)
+    return torch.load(path, map_location="cpu", weights_only=True)
 
 
 def set_weights(model: torch.nn.Module, weights: Weights) -> None:
-    """Weights of any precision become the model's, at the model's precision."""
+    """Gives a model weights of any precision, which are converted to its own."""
     try:
         missing, unexpected = model.load_state_dict(weights, strict=False)
     except RuntimeError as error:
@@ -157,7 +150,7 @@ def set_weights(model: torch.nn.Module, weights: Weights) -> None:
 
 
 def save(state: Any, path: str | PathLike[str]) -> None:
-    """As `torch.save`, but a kill or a full disk leaves the earlier file as it was."""
+    """Saves as `torch.save` does, but atomically: a kill or a full disk keeps the earlier file."""
     with atomic_write(path, binary=True) as file:
         try:
             torch.save(state, file)

@@ -21,9 +21,9 @@ from nested_structs.archives import layout, safety
 from nested_structs.archives.ownership import uses_our_parts
 from nested_structs.archives.unpacking import ModelName, unpacked
 from nested_structs.archives.weights import (
+    fit_safetensors,
     read_weights,
     save,
-    suit_safetensors,
     weights_in,
     write_safetensors,
 )
@@ -47,7 +47,13 @@ def archive_model(
 ) -> str:
     """Writes a run's archive and returns its path. It stands in for AllenNLP's `archive_model`.
 
-    `transformer_folders` has the files of any transformer that is not to be found by its name.
+    # Parameters
+
+    serialization_dir : the run's folder.
+    weights : the file of weights, within that folder.
+    archive_path : the file or folder to write to; by default, `model.tar.gz` in the run's folder.
+    include_in_archive : globs for further files of the run's folder.
+    transformer_folders : the files of any transformer that is not to be found by its name.
     """
     run = Path(serialization_dir)
     target = Path(archive_path or run)
@@ -57,12 +63,12 @@ def archive_model(
     members = {}
     for pattern in (layout.VOCABULARY, "meta.json", *(include_in_archive or ())):
         for path in run.glob(pattern):
-            members.update(files_in(path, run))
+            members.update(list_files(path, run))
     with tempfile.TemporaryDirectory() as scratch:
         config, drafts = layout.read_config(run), Path(scratch)
-        manifest = _describe(config, drafts, transformer_folders or {})
-        members |= _weights_and_manifest(run / weights, config, manifest, drafts)
-        _pack(members | files_in(drafts, drafts), target, compression=1)
+        manifest = _write_config_and_transformers(config, drafts, transformer_folders or {})
+        members |= _write_weights_and_manifest(run / weights, config, manifest, drafts)
+        _pack(members | list_files(drafts, drafts), target, compression=1)
         try:
             safety.check_config(config, layout.read_transformers(drafts))
         except safety.UntrustedArchive as error:
@@ -72,30 +78,37 @@ def archive_model(
 
 
 def repack(model: ModelName, archive_path: str | PathLike[str], float16: bool = True) -> None:
-    """Copies an archive as small as it will go. Weights in float16 load as float32 again."""
+    """Copies an archive, as small as it will go.
+
+    # Parameters
+
+    model : an archive, a run folder, `builtin:NAME` or `hf://OWNER/NAME`.
+    archive_path : the file to write.
+    float16 : whether to store the weights in float16. They load as float32 again.
+    """
     with unpacked(model, trusted=False) as folder, tempfile.TemporaryDirectory() as scratch:
         source = weights_in(folder)
         if source.name == layout.BEST_WEIGHTS:
             raise InputError("the run has no archive yet; finish it with --recover")
         layout.read_transformers(folder)  # A later format must not be relabelled as ours.
-        members = files_in(folder, folder)
+        members = list_files(folder, folder)
         del members[source.name]
         manifest = layout.read_json(members[layout.MANIFEST]) if layout.MANIFEST in members else {}
         config = layout.read_config(folder)
-        members |= _weights_and_manifest(source, config, manifest, Path(scratch), float16)
+        members |= _write_weights_and_manifest(source, config, manifest, Path(scratch), float16)
         _pack(members, Path(archive_path), compression=9)
 
 
-def copy_whole(source: Path, target: Path) -> None:
-    """Another process may be reading the target, and the disk may be full."""
+def copy_atomically(source: Path, target: Path) -> None:
+    """Copies a file atomically: another process may be reading it, and the disk may be full."""
     with source.open("rb") as content, atomic_write(target, binary=True) as file:
         shutil.copyfileobj(content, file)
 
 
-def _weights_and_manifest(
+def _write_weights_and_manifest(
     source: Path, config: layout.Config, manifest: dict[str, Any], drafts: Path, halve: bool = False
 ) -> dict[str, Path]:
-    """Someone else's model keeps torch's format, which is all that a plain AllenNLP reads."""
+    """Drafts both members. Someone else's model keeps torch's format, for a plain AllenNLP."""
     is_ours, weights = uses_our_parts(layout.built_sections(config)), None
     if halve:
         weights = read_weights(source, trusted=False)
@@ -103,12 +116,12 @@ def _weights_and_manifest(
         with suppress(safety.UntrustedArchive):
             weights = read_weights(source, trusted=False)
     name = layout.TORCH_WEIGHTS
-    if is_ours and weights is not None and suit_safetensors(weights):
+    if is_ours and weights is not None and fit_safetensors(weights):
         name, source = layout.WEIGHTS, drafts / layout.WEIGHTS
-        write_safetensors(weights, source, _halved if halve else torch.detach)
+        write_safetensors(weights, source, _halve if halve else torch.detach)
     elif halve and weights:
         source = drafts / name
-        save({key: _halved(value) for key, value in weights.items()}, source)
+        save({key: _halve(value) for key, value in weights.items()}, source)
     manifest = manifest | {
         "format_version": layout.FORMAT_VERSIONS[name],
         "written_by": f"nested_structs {__version__}",
@@ -117,20 +130,24 @@ def _weights_and_manifest(
     return {name: source, layout.MANIFEST: drafts / layout.MANIFEST}
 
 
-def _halved(value: Any) -> Any:
+def _halve(value: Any) -> Any:
+    """Converts a tensor to float16, unless a value would overflow."""
     if not (torch.is_tensor(value) and value.is_floating_point()):
         return value
     half = value.half()
     return half if torch.equal(half.isfinite(), value.isfinite()) else value
 
 
-def files_in(path: Path, root: Path) -> dict[str, Path]:
+def list_files(path: Path, root: Path) -> dict[str, Path]:
+    """Returns the files at or under `path`, less hidden ones, by their names within `root`."""
     paths = sorted(path.rglob("*")) if path.is_dir() else [path]
-    files = {each.relative_to(root).as_posix(): each for each in paths if each.is_file()}
-    return {name: each for name, each in files.items() if "/." not in name}
+    files = {file.relative_to(root).as_posix(): file for file in paths if file.is_file()}
+    return {name: file for name, file in files.items() if "/." not in name}
 
 
-def _describe(config: layout.Config, folder: Path, sources: Mapping[str, Path]) -> dict[str, Any]:
+def _write_config_and_transformers(
+    config: layout.Config, folder: Path, sources: Mapping[str, Path]
+) -> dict[str, Any]:
     """Writes the config and the files of the transformers that it names, and lists the latter."""
     found = list(layout.settings(layout.built_sections(config)))
     names = {v for _, key, v in found if key in layout.TRANSFORMER_KEYS and isinstance(v, str)}
@@ -145,24 +162,20 @@ def _describe(config: layout.Config, folder: Path, sources: Mapping[str, Path]) 
             places[name] = f"transformers/{len(places)}"
         except (OSError, ValueError) as error:
             logger.warning("The transformer %s could not be put in the archive: %s", name, error)
-    manifest = {"transformers": places, "files": list(files_in(folder, folder))}
+    manifest = {"transformers": places, "files": list(list_files(folder, folder))}
     (folder / layout.CONFIG).write_text(json.dumps(config, indent=2))
     return manifest
 
 
 def _copy_transformer(name: str, target: Path) -> None:
-    """Copies the original files where it can: old versions cannot read what new ones save."""
+    """Copies a transformer's own config and tokenizer files, without its weights."""
     tokenizer = load_tokenizer(name)
     target.mkdir(parents=True, exist_ok=True)
-    if Path(name).is_dir() or hasattr(transformers.utils, "cached_file"):
-        source = _source_folder(name)
-        own_files = tokenizer.vocab_files_names.values()
-        for file in ("config.json", _TOKENIZER_CONFIG, *_TOKENIZER_FILES, *own_files):
-            if (source / file).is_file():
-                shutil.copyfile(source / file, target / file)
-    else:
-        transformers.AutoConfig.from_pretrained(name).save_pretrained(target)
-        tokenizer.save_pretrained(target)
+    source = _find_transformer_folder(name)
+    own_files = tokenizer.vocab_files_names.values()
+    for file in ("config.json", _TOKENIZER_CONFIG, *_TOKENIZER_FILES, *own_files):
+        if (source / file).is_file():
+            shutil.copyfile(source / file, target / file)
     settings = target / _TOKENIZER_CONFIG
     content = layout.read_json(settings) if settings.exists() else {}
     # These are paths on the machine that saved the tokenizer.
@@ -173,14 +186,14 @@ def _copy_transformer(name: str, target: Path) -> None:
         settings.write_text(json.dumps(kept, indent=2))
 
 
-def _source_folder(name: str) -> Path:
+def _find_transformer_folder(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
     return Path(str(transformers.utils.cached_file(name, "config.json"))).parent
 
 
 def _pack(members: Mapping[str, Path], target: Path, compression: int) -> None:
-    """The same files always give the same bytes, with no owner's name and no date."""
+    """Writes the archive. The same files give the same bytes, with no owner and no date."""
     with atomic_write(target, binary=True) as file:
         with (
             gzip.GzipFile("", "wb", compression, file, mtime=0) as stream,

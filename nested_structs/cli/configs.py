@@ -4,7 +4,7 @@ import argparse
 import shutil
 from pathlib import Path
 
-from nested_structs.corpora.planning.config import shipped_configs
+from nested_structs.corpora.planning.config import find_shipped_configs
 from nested_structs.errors import InputError, Location
 
 
@@ -22,7 +22,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    source = shipped_configs()
+    source = find_shipped_configs()
     copies = {args.folder / path.relative_to(source): path for path in source.rglob("*sonnet")}
     for copy, original in copies.items():
         if copy.exists() and copy.read_bytes() != original.read_bytes():

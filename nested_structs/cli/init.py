@@ -1,6 +1,7 @@
 """`nested-structs init`: from a corpus to its splits, and a config that suits it."""
 
 import argparse
+import logging
 import shlex
 import textwrap
 from pathlib import Path
@@ -9,12 +10,14 @@ from typing import Any
 from nested_structs.cli.options import add_fields, fields
 from nested_structs.corpora.planning import recipes
 from nested_structs.corpora.planning.config import CONFIG, write_config
-from nested_structs.corpora.planning.holding_out import task_of
-from nested_structs.corpora.planning.splits import completed, only_labelled, read_splits
+from nested_structs.corpora.planning.holding_out import detect_task
+from nested_structs.corpora.planning.splits import complete_splits, keep_labelled, read_splits
 from nested_structs.corpora.planning.survey import Survey, has_gpu
 from nested_structs.corpora.preparation import write_splits
 from nested_structs.errors import InputError
 from nested_structs.files import atomic_folder
+
+logger = logging.getLogger(__name__)
 
 
 def add_parser(subparsers: Any) -> None:
@@ -34,7 +37,7 @@ def add_parser(subparsers: Any) -> None:
     )
     parser.add_argument("--format", metavar="NAME", help="the corpus's format (default: detected)")
     splits = parser.add_argument_group("splits that the corpus lacks")
-    share: dict[str, Any] = {"metavar": "SHARE", "type": _share}
+    share: dict[str, Any] = {"metavar": "SHARE", "type": _parse_share}
     splits.add_argument(
         "--dev-share", help="default: 0.1, and up to 0.2 of a small corpus", **share
     )
@@ -52,13 +55,16 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    gpu = args.device == "gpu" if args.device else has_gpu()
     with atomic_folder(args.output) as draft:
         given = read_splits(args.corpus, args.format, **fields(args))
-        task = task_of(given["train"])
-        given = only_labelled(given, task, args.corpus)
-        splits = completed(given, {"test": args.test_share, "dev": args.dev_share}, args.seed)
+        task = detect_task(given["train"])
+        given = keep_labelled(given, task, args.corpus)
+        splits = complete_splits(given, {"test": args.test_share, "dev": args.dev_share}, args.seed)
         survey = Survey(splits["train"])
-        plan = write_config(_choose(task, survey, args), survey, draft, args.output)
+        plan = write_config(
+            _choose_recipe(task, survey, gpu, args), survey, gpu, draft, args.output
+        )
         written = write_splits({**splits}, draft, None)
     for path, contents in written.items():
         origin = "" if path.stem in given else f", set aside with seed {args.seed}"
@@ -69,16 +75,43 @@ def run(args: argparse.Namespace) -> None:
     print(f"\nTo train, from this folder:\n  {shlex.join(command)}")
 
 
-def _choose(task: str, survey: Survey, args: argparse.Namespace) -> recipes.Choice:
+def _choose_recipe(
+    task: str, survey: Survey, gpu: bool, args: argparse.Namespace
+) -> recipes.Choice:
     if task == "compounds":
         if args.transformer:
             raise InputError("--transformer is for entities; compounds do as well without one")
-        return recipes.for_compounds(survey)
-    gpu = args.device == "gpu" if args.device else has_gpu()
-    return recipes.for_entities(survey, gpu, not args.no_download, args.transformer)
+        return recipes.choose_for_compounds(survey)
+    if args.transformer:
+        _check_transformer(args.transformer, survey)
+    return recipes.choose_for_entities(survey, gpu, not args.no_download, args.transformer)
 
 
-def _share(text: str) -> float:
+def _check_transformer(name: str, survey: Survey) -> None:
+    """Warns if the transformer's tokenizer shows that it was made for another language."""
+    from nested_structs.compat.bare_berts import load_tokenizer  # transformers is slow to import.
+
+    try:
+        tokenizer = load_tokenizer(name)
+    except (OSError, ValueError, ImportError):  # Training may be meant for another machine.
+        logger.warning(
+            "The tokenizer of %s cannot be loaded here. Check its name, and that it was made for "
+            "the corpus's language, which is in %s script.",
+            name,
+            survey.detect_script(),
+        )
+        return
+    if fault := survey.find_tokenizer_fault(tokenizer.tokenize, tokenizer.unk_token):
+        logger.warning(
+            "%s does not suit this corpus in %s script: %s. Name a transformer for the corpus's "
+            "language, or leave out --transformer for a multilingual one.",
+            name,
+            survey.detect_script(),
+            fault,
+        )
+
+
+def _parse_share(text: str) -> float:
     try:
         if 0 < float(text) < 0.5:
             return float(text)

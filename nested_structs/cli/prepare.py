@@ -56,11 +56,12 @@ def run(args: argparse.Namespace) -> None:
     corpus = CORPORA[args.corpus]
     _check(corpus, args)
     tagger = load_tagger(args.pos_model) if args.pos_model else None
-    folder = args.out or Path("data", args.corpus + RAW_TEXT_SUFFIX * args.raw_text)
+    name = args.corpus + RAW_TEXT_SUFFIX if args.raw_text else args.corpus
+    folder = args.out or Path("data", name)
     with tempfile.TemporaryDirectory() as scratch:
         splits = corpus.prepare(Request(Path(scratch), args.source, args.splits, args.raw_text))
         if not (tagger or args.no_pos or args.raw_text):
-            tagger = _default_tagger(corpus)
+            tagger = _load_default_tagger(corpus)
         written = write_splits(splits, folder, tagger)
     for path, contents in written.items():
         print(f"{path}: {contents}")
@@ -76,7 +77,7 @@ def _check(corpus: Corpus, args: argparse.Namespace) -> None:
     if not corpus.from_file and args.source is not None and not args.source.is_dir():
         raise InputError("is not a folder; unpack it first", Location(str(args.source)))
     if args.raw_text and not corpus.has_raw_text:
-        names = [name for name, each in CORPORA.items() if each.has_raw_text]
+        names = [name for name, other in CORPORA.items() if other.has_raw_text]
         raise InputError(f"--raw-text is only for {', '.join(names)}")
     if args.splits and corpus.lists == "none":
         raise InputError(f"{args.corpus} is not split by lists of documents; leave out --splits")
@@ -84,8 +85,8 @@ def _check(corpus: Corpus, args: argparse.Namespace) -> None:
         raise InputError(f"{args.corpus} has no POS tags; leave out --pos-model")
 
 
-def _default_tagger(corpus: Corpus) -> Tagger | None:
-    """The tagger of the paper's configs, if there is one; or else advice."""
+def _load_default_tagger(corpus: Corpus) -> Tagger | None:
+    """Loads the tagger of the paper's configs, if there is one; or else gives advice."""
     if corpus.pos == "default":
         try:
             return load_tagger(DEFAULT_PIPELINE)

@@ -5,18 +5,23 @@ import json
 from pathlib import Path
 from typing import Any
 
-from nested_structs.corpora.planning.config import shipped_configs
+from nested_structs.corpora.planning.config import find_shipped_configs
 from nested_structs.errors import InputError, Location
 from nested_structs.files import atomic_write, find_files
 from nested_structs.training.experiments.runs import Runs, read_jsonnet
 from nested_structs.training.experiments.search import Search
-from nested_structs.training.experiments.tables import Table, latex, markdown, run_table
+from nested_structs.training.experiments.tables import (
+    Table,
+    format_latex,
+    format_markdown,
+    run_table,
+)
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
     description = (
         "Train a table of configs, or one config with a grid of settings or in cross-validation, "
-        "over seeds. Finished runs are skipped and broken ones recovered."
+        "over seeds. Finished runs are skipped and interrupted ones resumed."
     )
     parser = subparsers.add_parser("reproduce", description=description)
     parser.add_argument("what", metavar="TABLE|CONFIG", help="a table's name, or a config file")
@@ -50,20 +55,20 @@ def run(args: argparse.Namespace) -> None:
     if Path(args.what).is_file() and not args.tables:
         if args.skip:
             raise InputError("is no table, which --skip needs", Location(args.what))
-        name, tables = _search(args, runs)
+        name, tables = _run_search(args, runs)
     elif args.grid or args.test or args.folds is not None:
         message = "is no config file, which --grid, --test and --folds need"
         raise InputError(message, Location(args.what))
     else:
-        name, tables = args.what, [_table(args.what, args.tables, args.skip, runs)]
-    for suffix, write in ((".md", markdown), (".tex", latex)):
+        name, tables = args.what, [_run_table(args.what, args.tables, args.skip, runs)]
+    for suffix, write in ((".md", format_markdown), (".tex", format_latex)):
         with atomic_write(args.runs / f"{name}{suffix}") as file:
             file.write("\n".join(map(write, tables)))
-    print("\n".join(map(markdown, tables)), end="")
+    print("\n".join(map(format_markdown, tables)), end="")
 
 
-def _table(name: str, file: Path | None, skipped: list[str], runs: Runs) -> Table:
-    file = file or shipped_configs() / "tables.jsonnet"
+def _run_table(name: str, file: Path | None, skipped: list[str], runs: Runs) -> Table:
+    file = file or find_shipped_configs() / "tables.jsonnet"
     tables = read_jsonnet(file)
     if name not in tables:
         raise InputError(f"{name} is no config file and no table; choose from {', '.join(tables)}")
@@ -78,19 +83,19 @@ def _table(name: str, file: Path | None, skipped: list[str], runs: Runs) -> Tabl
     return run_table(tables[name] | {"rows": kept}, file.parent, runs)
 
 
-def _search(args: argparse.Namespace, runs: Runs) -> tuple[str, list[Table]]:
+def _run_search(args: argparse.Namespace, runs: Runs) -> tuple[str, list[Table]]:
     config = Path(args.what)
-    search = Search(config, _grid(args.grid or "{}"), runs)
+    search = Search(config, _parse_grid(args.grid or "{}"), runs)
     if args.folds is not None:
-        return f"{config.stem}-{args.folds}-folds", search.cross_validated(
+        return f"{config.stem}-{args.folds}-folds", search.cross_validate(
             args.folds, args.fold_seed
         )
     if args.test and not (find_files(args.test) or Path(args.test).exists()):
         raise InputError("there is no such file", Location(args.test))
-    return config.stem, search.on_dev(args.test)
+    return config.stem, search.choose_on_dev(args.test)
 
 
-def _grid(text: str) -> dict[str, list[Any]]:
+def _parse_grid(text: str) -> dict[str, list[Any]]:
     try:
         grid = json.loads(text)
     except ValueError:

@@ -70,6 +70,6 @@ class Host:
             )
 
 
-def on_github(repository: str, commit: str, folder: str) -> str:
-    """The address of a repository's folder at one commit."""
+def make_github_url(repository: str, commit: str, folder: str) -> str:
+    """Returns the address of a repository's folder at one commit."""
     return f"https://raw.githubusercontent.com/{repository}/{commit}/{quote(folder)}"

@@ -1,4 +1,4 @@
-"""Tag a corpus's records and write its files, a record at a time."""
+"""Tags a corpus's records and writes its files, a record at a time."""
 
 import json
 import logging
@@ -18,6 +18,9 @@ from nested_structs.text.pos import Tagger
 
 logger = logging.getLogger(__name__)
 
+_TOKEN_KEYS = ("tokens", "given_tokens", "offsets")
+_MENTION_LISTS = ("entities", "discontinuous")
+
 
 @dataclass
 class Contents:
@@ -31,11 +34,14 @@ class Contents:
         if document.compounds is not None:
             self.sizes["compound"] += len(document.compounds)
         if document.entities is not None:
-            self.sizes["mention"] += len(document.entities) + len(document.discontinuous)
+            self.sizes["mention"] += len(document.mentions)
         self.notices += document.notices
 
     def __str__(self) -> str:
-        return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in self.sizes.items())
+        return ", ".join(
+            f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+            for noun, count in self.sizes.items()
+        )
 
 
 def write_splits(splits: Splits, folder: Path, tagger: Tagger | None) -> dict[Path, Contents]:
@@ -49,34 +55,42 @@ def write_splits(splits: Splits, folder: Path, tagger: Tagger | None) -> dict[Pa
             for document in tqdm(documents, name, unit=" records", leave=False, disable=None):
                 if tagger and _keeps_tokens(document):
                     document.pos = tagger(document.tokens)
-                file.write(json.dumps(_record(document), ensure_ascii=False) + "\n")
+                file.write(json.dumps(_make_record(document), ensure_ascii=False) + "\n")
                 written[path].add(document)
     return written
 
 
 def write_notices(written: dict[Path, Contents], path: Path) -> None:
-    """Lists what reading found or mended, which the prepared files no longer show."""
+    """Lists what reading found or fixed, which the prepared files no longer show."""
     notices = [notice for contents in written.values() for notice in contents.notices]
     if not notices:
         path.unlink(missing_ok=True)
         return
     with atomic_write(path) as file:
-        file.writelines(f"{each.location}: {each.kind}: {each.message}\n" for each in notices)
+        file.writelines(
+            f"{notice.location}: {notice.kind}: {notice.message}\n" for notice in notices
+        )
     kinds = Counter(notice.kind for notice in notices)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
     logger.warning(f"Found in the corpus: {counts}. {path} gives the place of each.")
 
 
 def _keeps_tokens(document: Document) -> bool:
-    """Tokens that we have cut are worth their room only beside the corpus's own sentences."""
-    return document.given_tokens or document.sentences is not None
+    """Returns whether to write the tokens. Ours are needed only if another key counts them."""
+    counters = (document.sentences, document.compounds, document.pos)
+    return document.given_tokens or any(counter is not None for counter in counters)
 
 
-def _record(document: Document) -> dict[str, Any]:
+def _make_record(document: Document) -> dict[str, Any]:
+    """Returns a document's record. Without tokens, its mentions are placed by characters alone."""
     record = to_record(document)
-    if not _keeps_tokens(document):
-        record.pop("tokens", None)
-        record.pop("given_tokens", None)
-        for entity in record.get("entities", ()):
-            del entity["start"], entity["end"]
+    # Our keys have other names in a record where the user has the same ones.
+    if _keeps_tokens(document) or document.extra.keys() & {*_TOKEN_KEYS, *_MENTION_LISTS}:
+        return record
+    for key in _TOKEN_KEYS:
+        record.pop(key, None)
+    for mention in (mention for key in _MENTION_LISTS for mention in record.get(key, ())):
+        del mention["start"], mention["end"]
+        if "char_pieces" in mention:
+            del mention["pieces"]
     return record

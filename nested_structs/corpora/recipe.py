@@ -54,7 +54,7 @@ class Corpus:
 
 
 def read_file(path: Path, format: str, name: str | None = None) -> Iterator[Document]:
-    """A file's documents, with no summary of their notices. `name` stands for it in messages."""
+    """Yields a file's documents, without summing up their notices. Messages call it `name`."""
     with open_text(path) as file:
         file.name = name or file.name
         for record in known_formats()[format].read(Source(file, path)):
@@ -63,31 +63,31 @@ def read_file(path: Path, format: str, name: str | None = None) -> Iterator[Docu
             yield record
 
 
-def document_name(path: str) -> str:
-    """The document that a line of a split list, or a file, stands for."""
+def to_document_name(path: str) -> str:
+    """Returns the document that a line of a split list, or a file, stands for."""
     name = path.replace("\\", "/").rpartition("/")[2]
     return next((name.removesuffix(s) for s in _DOCUMENT_SUFFIXES if name.endswith(s)), name)
 
 
-def list_file(folder: Path, split: str) -> Path | None:
-    """A folder's list of one split's documents."""
+def find_list_file(folder: Path, split: str) -> Path | None:
+    """Returns a folder's list of one split's documents."""
     files = (folder / f"{split}{suffix}" for suffix in (".txt", ".ids", ""))
     return next((file for file in files if file.is_file()), None)
 
 
 def read_lists(folder: Path) -> dict[str, dict[str, Location]]:
-    """For each split, its documents' names in order, with the lines that list them."""
+    """Reads each split's document names in order, with the lines that list them."""
     lists: dict[str, dict[str, Location]] = {}
     seen: dict[str, Location] = {}
     for split in SPLITS:
-        path = list_file(folder, split)
+        path = find_list_file(folder, split)
         if path is None:
             message = f"needs {split}.txt, with the name of a document on each line"
             raise InputError(message, Location(str(folder)))
         lists[split] = {}
         with open_text(path) as file:
             for line, location in file.lines():
-                if name := document_name(line.strip()):
+                if name := to_document_name(line.strip()):
                     if name in seen:
                         raise InputError(f"{name} is already listed at {seen[name]}", location)
                     seen[name] = lists[split][name] = location
@@ -97,7 +97,7 @@ def read_lists(folder: Path) -> dict[str, dict[str, Location]]:
 
 
 def choose_listed(lists_folder: Path, found: Mapping[str, T], source: Path) -> dict[str, list[T]]:
-    """What `found` has for each split's documents. A listed document must be there."""
+    """Returns what `found` has for each split's documents. A listed document must be there."""
     lists = read_lists(lists_folder)
     listed = {name: location for names in lists.values() for name, location in names.items()}
     if missing := [name for name in listed if name not in found]:

@@ -11,7 +11,13 @@ from allennlp.training.optimizers import Optimizer, make_parameter_groups
 
 @Optimizer.register("fused_adamw")
 class FusedAdamW(Optimizer, torch.optim.AdamW):
-    """AllenNLP's `adamw` with torch's fused kernel, if any. Registered as `fused_adamw`."""
+    """AllenNLP's `adamw` with torch's fused kernel. Registered as `fused_adamw`.
+
+    # Parameters
+
+    parameter_groups : pairs of regexes for weights' names, and the settings that differ for those.
+    lr, betas, eps, weight_decay : as for `torch.optim.AdamW`.
+    """
 
     def __init__(
         self,
@@ -22,14 +28,13 @@ class FusedAdamW(Optimizer, torch.optim.AdamW):
         eps: float = 1e-8,
         weight_decay: float = 0.01,
     ) -> None:
-        can_fuse = torch.__version__ >= "2.4"
         super().__init__(
             make_parameter_groups(model_parameters, parameter_groups),
             lr=lr,
             betas=betas,
             eps=eps,
             weight_decay=weight_decay,
-            **({"fused": True} if can_fuse else {}),
+            fused=True,
         )
 
 

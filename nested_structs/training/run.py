@@ -1,21 +1,25 @@
-"""AllenNLP's `train_model`, in a folder that it has to itself."""
+"""What both `allennlp train` and AllenNLP's `train_model` do with a config of ours."""
 
 import logging
 import multiprocessing
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
 
 from allennlp.commands import train
 from allennlp.common import Params
+from allennlp.models import Model
 
-from nested_structs.archives.layout import RUN_ARCHIVE
+from nested_structs.archives import layout
 from nested_structs.archives.ownership import uses_our_parts
-from nested_structs.cli.allennlp import console
 from nested_structs.console import Terminated
-from nested_structs.training.run_folder import claimed, keep_earlier_parts
+from nested_structs.training.expansion.distillation import LABELLED, expand_distillation
+from nested_structs.training.expansion.ensembling import EnsembleBuilder
+from nested_structs.training.expansion.fine_tuning import expand_fine_tuning
+from nested_structs.training.expansion.inputs import check_inputs
+from nested_structs.training.run_folder import claim_folder
 
 logger = logging.getLogger(__name__)
 
@@ -25,45 +29,99 @@ def train_in_folder(
     serialization_dir: str | os.PathLike[str],
     recover: bool = False,
     force: bool = False,
-    *args: Any,
+    node_rank: int = 0,
+    include_package: list[str] | None = None,
+    dry_run: bool = False,
+    file_friendly_logging: bool = False,
+    return_model: bool | None = None,
+    *,
     config_file: str | None = None,
-    **kwargs: Any,
-) -> Any:
-    """Takes `train_model`'s arguments. An experiment of ours also gets the brief console."""
-    run = Path(serialization_dir)
+) -> Model | None:
+    """Expands and checks a config, and trains it in a folder that no other run may use meanwhile.
+
+    # Parameters
+
+    config_file : the file that `params` came from. Messages name it, and `force` never deletes it.
+
+    The other parameters, and the result, are those of AllenNLP's `train_model`.
+    """
+    run, config = Path(serialization_dir), params.as_dict(quiet=True)
+    if layout.model_type(config) == layout.ENSEMBLE:
+        model = _build_ensemble(config, config_file, run, recover, force, dry_run)
+        return None if return_model is False else model
+
+    is_ours = uses_our_parts(config)
+    if is_ours:
+        config = expand_fine_tuning(config)
+    check_inputs(config, config_file, is_distilled=recover and (run / LABELLED).exists())
+    config = expand_distillation(config)
     with (
-        claimed(run, recover, force, inputs=[config_file, params.params]),
-        _reported(run) if uses_our_parts(params.params) else nullcontext(),
-        _workers_waited_for(),
+        claim_folder(run, recover, force, inputs=[config_file, config]),
+        _report_outcome(run) if is_ours else nullcontext(),
+        _wait_for_workers(),
     ):
-        if recover:
-            params.params = keep_earlier_parts(params.params, run)
-        return train.train_model.__wrapped__(params, str(run), recover, False, *args, **kwargs)
+        return train.train_model.__wrapped__(
+            Params(_match_stored_trainer(config, run) if recover else config),
+            str(run),
+            recover=recover,
+            node_rank=node_rank,
+            include_package=include_package,
+            dry_run=dry_run,
+            file_friendly_logging=file_friendly_logging,
+            return_model=return_model,
+        )
+
+
+def _build_ensemble(
+    config: layout.Config,
+    config_file: str | None,
+    run: Path,
+    recover: bool,
+    force: bool,
+    dry_run: bool,
+) -> Model | None:
+    check_inputs(config, config_file)
+    with tempfile.TemporaryDirectory() as scratch:
+        builder = EnsembleBuilder(config, config_file, Path(scratch))
+        if dry_run:
+            return None
+        with claim_folder(run, recover, force, inputs=[config_file, config]):
+            return builder.write(run, recover)
+
+
+def _match_stored_trainer(config: layout.Config, run: Path) -> layout.Config:
+    """Leaves our trainer unnamed if the run's config does: AllenNLP resumes only an equal one."""
+    stored = layout.read_json(run / layout.CONFIG).get("trainer")
+    if isinstance(stored, dict) and config.get("trainer") == {"type": layout.TRAINER} | stored:
+        return config | {"trainer": stored}
+    return config
 
 
 @contextmanager
-def _reported(run: Path) -> Iterator[None]:
-    with console.brief():
-        logger.info("Training in %s, which gets the full log.", run)
-        try:
-            yield
-        except Exception:
-            train.logger.info("Stopped by this error:", exc_info=True)
-            raise
-        if (run / RUN_ARCHIVE).exists():
-            logger.info("The model is %s", run / RUN_ARCHIVE)
+def _report_outcome(run: Path) -> Iterator[None]:
+    """Tells where the run and its model are, and puts any error in the run's log."""
+    logger.info("Training in %s, which gets the full log.", run)
+    try:
+        yield
+    except Exception:
+        train.logger.info("Stopped by this error:", exc_info=True)
+        raise
+    if (run / layout.RUN_ARCHIVE).exists():
+        logger.info("The model is %s", run / layout.RUN_ARCHIVE)
 
 
 @contextmanager
-def _workers_waited_for() -> Iterator[None]:
-    """The folder is not free while workers write to it. Ctrl-C reaches them, SIGTERM may not."""
+def _wait_for_workers() -> Iterator[None]:
+    """Waits for the workers of an interrupted run, which still write to its folder."""
     others = set(multiprocessing.active_children())
     try:
         yield
     except KeyboardInterrupt as stop:
-        workers = {each for each in multiprocessing.active_children() if not each.daemon} - others
-        for worker in workers if isinstance(stop, Terminated) else ():
-            worker.terminate()
+        workers = {child for child in multiprocessing.active_children() if not child.daemon}
+        workers -= others
+        if isinstance(stop, Terminated):  # Ctrl-C reaches them by itself, but SIGTERM may not.
+            for worker in workers:
+                worker.terminate()
         for worker in workers:
             worker.join()
         raise

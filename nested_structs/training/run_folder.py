@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-from allennlp.common.params import with_overrides
 
 from nested_structs.archives import layout
 from nested_structs.errors import InputError, Location
-from nested_structs.training.inputs import files_named
+from nested_structs.training.expansion.inputs import find_named_files
 
-_LOCK = "training.lock"
 _FIRST_FILES = (layout.CONFIG, "meta.json")
 _WRITTEN_BY_A_RUN = re.compile(
     r"config\.json|meta\.json|model\.tar\.gz|training\.lock|metrics(_epoch_\d+)?\.json"
@@ -27,11 +25,14 @@ _WRITTEN_BY_A_RUN = re.compile(
 
 
 @contextmanager
-def claimed(run: Path, recover: bool, force: bool, inputs: Any) -> Iterator[None]:
-    """Holds the folder for the block, cleared if `force`. Any string in `inputs` may be a path."""
-    _check(run, recover, force, inputs)
+def claim_folder(run: Path, recover: bool, force: bool, inputs: Any) -> Iterator[None]:
+    """Locks a run's folder for the block, and clears it if `force`.
+
+    Any string in `inputs`, at any depth, may be a path that training reads, and is never deleted.
+    """
+    _check_folder(run, recover, force, inputs)
     run.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(str(run / _LOCK))
+    lock = filelock.FileLock(str(run / layout.RUN_LOCK))
     try:
         lock.acquire(timeout=0)
     except filelock.Timeout:
@@ -45,49 +46,37 @@ def claimed(run: Path, recover: bool, force: bool, inputs: Any) -> Iterator[None
         yield
     finally:
         with suppress(OSError):
-            (run / _LOCK).unlink()
+            (run / layout.RUN_LOCK).unlink()
         lock.release()
 
 
-def keep_earlier_parts(config: layout.Config, run: Path) -> layout.Config:
-    """The config for `--recover`. The paper's once had AllenNLP's own parts for word vectors."""
-    began = {
-        path: value for path, _, value in layout.settings(layout.read_json(run / layout.CONFIG))
-    }
-    earlier = {
-        path: began[path]
-        for path, _, value in layout.settings(config)
-        if value == "pretrained_vectors" and began.get(path) in ("single_id", "embedding")
-    }
-    return with_overrides(config, earlier) if earlier else config
-
-
 def is_newly_claimed(run: Path) -> bool:
-    return (run / _LOCK).exists() and not _contents(run)
+    """Returns whether a folder holds nothing but its lock."""
+    return (run / layout.RUN_LOCK).exists() and not _list_contents(run)
 
 
-def _contents(run: Path) -> list[Path]:
-    return [path for path in run.iterdir() if path.name != _LOCK] if run.exists() else []
+def _list_contents(run: Path) -> list[Path]:
+    return [path for path in run.iterdir() if path.name != layout.RUN_LOCK] if run.exists() else []
 
 
-def _check(run: Path, recover: bool, force: bool, inputs: Any) -> None:
+def _check_folder(run: Path, recover: bool, force: bool, inputs: Any) -> None:
     if recover and force:
-        raise InputError("--recover goes on with a run and --force deletes it; choose one")
+        raise InputError("--recover resumes a run and --force deletes it; choose one")
     if recover:
         if not (run / layout.CONFIG).is_file():
             raise InputError(f"{run} holds no run to recover.")
-    elif _contents(run) and not force:
+    elif _list_contents(run) and not force:
         raise InputError(
-            f"{run} is not empty. Go on with that run with --recover, "
+            f"{run} is not empty. Resume that run with --recover, "
             "delete it with --force, or choose another folder with -s."
         )
-    elif _contents(run) and (reason := next(_reasons_to_keep(run, inputs), None)):
+    elif _list_contents(run) and (reason := next(_find_reasons_to_keep(run, inputs), None)):
         raise InputError(f"{run} {reason}, so --force leaves it alone. Choose another with -s.")
 
 
-def _reasons_to_keep(run: Path, inputs: Any) -> Iterator[str]:
+def _find_reasons_to_keep(run: Path, inputs: Any) -> Iterator[str]:
     for text in layout.strings(inputs):
-        for path in files_named(text):
+        for path in find_named_files(text):
             if run.resolve() in (path.resolve(), *path.resolve().parents):
                 yield f"holds {text}, which this training reads"
     if not all((run / name).is_file() for name in _FIRST_FILES):
@@ -95,7 +84,7 @@ def _reasons_to_keep(run: Path, inputs: Any) -> Iterator[str]:
     archived = layout.read_json(run / layout.CONFIG).get("include_in_archive") or ()
     for path in run.rglob("*"):
         name = path.relative_to(run).as_posix()
-        is_archived = any(fnmatch(name, each) or fnmatch(name, f"{each}/*") for each in archived)
+        is_archived = any(fnmatch(name, glob) or fnmatch(name, f"{glob}/*") for glob in archived)
         if not (_is_folder(path) or is_archived or _WRITTEN_BY_A_RUN.fullmatch(name)):
             yield f"holds {name}, which training did not write"
 
@@ -105,8 +94,8 @@ def _is_folder(path: Path) -> bool:
 
 
 def _clear(run: Path) -> None:
-    """What marks a run goes last, so that clearing can be tried again."""
-    for path in sorted(_contents(run), key=lambda path: path.name in _FIRST_FILES):
+    """Empties a run's folder. What marks it as a run goes last, so that a retry is allowed."""
+    for path in sorted(_list_contents(run), key=lambda path: path.name in _FIRST_FILES):
         if _is_folder(path):
             shutil.rmtree(path)
         else:

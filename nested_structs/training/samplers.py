@@ -20,7 +20,8 @@ class PieceBucketSampler(BucketBatchSampler):
     """AllenNLP's `bucket` without `sorting_keys`. Registered as `piece_bucket`.
 
     `bucket` sorts by words, and sentences of as many words differ widely in word pieces, so a
-    transformer spends much of its time on padding. This sampler sorts by pieces.
+    transformer spends much of its time on padding. This sampler sorts by pieces. Its parameters
+    are those of `bucket`.
     """
 
     def __init__(
@@ -36,7 +37,7 @@ class PieceBucketSampler(BucketBatchSampler):
         self, instances: Iterable[Instance]
     ) -> tuple[list[int], list[list[int]]]:
         lengths = [
-            max(padded_length(each) for each in instance.values() if isinstance(each, TextField))
+            max(padded_length(field) for field in instance.values() if isinstance(field, TextField))
             for instance in instances
         ]
         noisy = [add_noise_to_value(length, self.padding_noise) for length in lengths]
@@ -63,7 +64,7 @@ class TypeWeightedSampler(BucketBatchSampler):
         self._weights = weights
 
     def get_batch_indices(self, instances: Sequence[Instance]) -> Iterable[list[int]]:
-        ends = list(accumulate(map(self._weight, instances), initial=0.0))
+        ends = list(accumulate(map(self._weigh, instances), initial=0.0))
         size = math.ceil(ends[-1])
         # Evenly spaced draws from a random start: each count is within 1 of its mean.
         start = random.random()
@@ -73,10 +74,10 @@ class TypeWeightedSampler(BucketBatchSampler):
             yield [rows[place] for place in batch]
 
     def get_num_batches(self, instances: Sequence[Instance]) -> int:
-        *_, total = accumulate(map(self._weight, instances), initial=0.0)
+        *_, total = accumulate(map(self._weigh, instances), initial=0.0)
         return super().get_num_batches(range(math.ceil(total)))
 
-    def _weight(self, instance: Instance) -> float:
+    def _weigh(self, instance: Instance) -> float:
         types = instance["gold"].metadata.complete_for
         if types is not None and (unknown := set(types) - self._weights.keys()):
             raise ConfigurationError(f"The sampler's `weights` lack the type {min(unknown)!r}.")

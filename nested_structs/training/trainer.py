@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import random
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -9,31 +10,33 @@ from typing import Any, Optional
 
 import numpy
 import torch
+from allennlp.common import Lazy, Params
 from allennlp.data import TensorDict
 from allennlp.models import Model
 from allennlp.nn.parallel import TorchDdpAccelerator
 from allennlp.nn.util import dist_reduce
 from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer, TrainerCallback
 from allennlp.training.callbacks import ConfidenceChecksCallback, ShouldValidateCallback
+from allennlp.training.learning_rate_schedulers import PolynomialDecay
 
-from nested_structs.archives.layout import BEST_WEIGHTS
+from nested_structs.archives.layout import BEST_WEIGHTS, TRAINER
 from nested_structs.archives.ownership import is_ours
 from nested_structs.archives.weights import save
 from nested_structs.nn.precision import gpu_precision
 from nested_structs.training import workers
-from nested_structs.training.advice import Advice
-from nested_structs.training.checkpointer import WholeCheckpointer
-from nested_structs.training.progress import EpochReport
-from nested_structs.training.skipping import SkippedSteps
+from nested_structs.training.checkpointer import AtomicCheckpointer
+from nested_structs.training.monitoring import Advice, EpochReport, SkippedSteps
 
 logger = logging.getLogger(__name__)
 
+_WARMUP_SHARE = 0.1
 
-@Trainer.register("robust", constructor="from_partial_objects")
+
+@Trainer.register(TRAINER, constructor="from_partial_objects")
 class RobustTrainer(GradientDescentTrainer):
     """AllenNLP's trainer, with its parameters. Registered as `robust`; our models get it unnamed.
 
-    A recovered run goes on as if it had not stopped, workers with uneven shares use all their
+    A resumed run ends as if it had not stopped, workers with uneven shares use all their
     data, and a loss that is not finite costs one step. `use_amp` means float32 on a CPU and in
     validation, and bfloat16 on a GPU that has it.
     """
@@ -45,52 +48,45 @@ class RobustTrainer(GradientDescentTrainer):
         if kwargs.get("cuda_device") in (-1, torch.device("cpu")):
             kwargs["use_amp"] = False
         super().__init__(*args, **kwargs)
-        if type(self._checkpointer) is Checkpointer:
-            self._checkpointer.__class__ = WholeCheckpointer
         self._seeds = [random.getrandbits(32), numpy.random.randint(2**31), torch.initial_seed()]
         self._skipped = SkippedSteps()
         self._batches_in_step = 0
         # bfloat16 keeps the scaler, since autocast gives cuDNN's LSTMs float16 all the same.
         self._precision = gpu_precision() if self._use_amp else None
-        self._extras = _Extras(self)
+        self._extra_state = _ExtraState(self)
         folder = self._serialization_dir
-        self._callbacks += [self._extras, EpochReport(folder), Advice(folder)]
+        self._callbacks += [self._extra_state, EpochReport(folder), Advice(folder)]
 
     @staticmethod
     def suits(model: Model, serialization_dir: str, data_loader: Any, *_: Any, **__: Any) -> bool:
-        """Whether `from_partial_objects` is given a model, a layer or a reader of ours."""
+        """Returns whether `from_partial_objects` is given a model, a layer or a reader of ours."""
         parts = [*model.modules(), getattr(data_loader, "reader", None)]
         return any(is_ours(type(part)) for part in parts)
 
     @classmethod
     @functools.wraps(GradientDescentTrainer.from_partial_objects.__func__)
     def from_partial_objects(cls, *args: Any, **kwargs: Any) -> Trainer:
-        if not kwargs.get("distributed"):
-            return super().from_partial_objects(*args, **kwargs)
-        kwargs["data_loader"] = workers.evened(kwargs["data_loader"])
-        # A batch may leave parameters out, as one with no candidate does.
-        kwargs["ddp_accelerator"] = kwargs.get("ddp_accelerator") or TorchDdpAccelerator(
-            cuda_device=kwargs["cuda_device"], find_unused_parameters=True
-        )
-        # AllenNLP's checkpointer refuses this setting, as the workers' clocks differ.
-        settings = getattr(kwargs.get("checkpointer"), "_params", {})
-        is_stock = settings.get("type", "default") == "default"
-        seconds = settings.pop("save_every_num_seconds", None) if is_stock else None
-        trainer = super().from_partial_objects(*args, **kwargs)
-        if seconds is not None:
-            trainer._checkpointer.agreed_seconds = float(seconds)
-        return trainer
+        checkpointer = kwargs.get("checkpointer", Lazy(Checkpointer))
+        if checkpointer is not None:
+            kwargs["checkpointer"] = _replace_stock_checkpointer(checkpointer)
+        if kwargs.get("distributed"):
+            kwargs["data_loader"] = workers.equalize_length(kwargs["data_loader"])
+            # A batch may leave parameters out, as one with no candidate does.
+            kwargs["ddp_accelerator"] = kwargs.get("ddp_accelerator") or TorchDdpAccelerator(
+                cuda_device=kwargs["cuda_device"], find_unused_parameters=True
+            )
+        return super().from_partial_objects(*args, **kwargs)
 
     def batch_outputs(self, batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:
         with self._autocast(for_training):
             outputs = super().batch_outputs(batch, for_training)
         if for_training:
             self._batches_in_step += 1
-            outputs["loss"] = self._skipped.watched(outputs["loss"])
+            outputs["loss"] = self._skipped.watch_loss(outputs["loss"])
         return outputs
 
     def _autocast(self, for_training: bool) -> AbstractContextManager[Any]:
-        """Validation is in float32, so that its scores and its threshold hold in prediction."""
+        """Sets the precision. Validation is in float32, so that its scores hold in prediction."""
         if not self._use_amp:
             return nullcontext()
         return torch.autocast("cuda", self._precision, enabled=for_training)
@@ -102,7 +98,7 @@ class RobustTrainer(GradientDescentTrainer):
                 if parameter.grad is not None:
                     parameter.grad.div_(batches)
         norm = super().rescale_gradients()
-        self._skipped.judge(self, norm)
+        self._skipped.check_step(self, norm)
         return norm
 
     def _train_epoch(self, epoch: int) -> dict[str, float]:
@@ -116,20 +112,20 @@ class RobustTrainer(GradientDescentTrainer):
         return metrics
 
     def _decide_validation(self, epoch: int) -> None:
-        """AllenNLP's callback misses the epochs that a recovered run skips."""
+        """Decides whether to validate `epoch`. AllenNLP's callback misses those before a resume."""
         is_last = epoch + 1 == self._num_epochs
         for callback in self._callbacks:
             if isinstance(callback, ShouldValidateCallback):
                 self._should_validate_this_epoch = is_last or callback._should_validate(epoch)
 
     def _average_over_trained_batches(self, metrics: dict[str, float]) -> None:
-        """AllenNLP's mean counts the batches before the checkpoint, as losses of zero."""
+        """Corrects AllenNLP's mean, which counts the batches before the checkpoint as zeros."""
         batches = self._batches_in_epoch_completed
         for name in metrics.keys() & {"loss", "reg_loss"}:
             metrics[name] *= batches / (batches - self._start_after_batches_in_epoch_completed)
 
     def _seed(self, epoch: int) -> None:
-        """An epoch's random numbers depend on nothing that came before it."""
+        """Seeds an epoch, so that its random numbers depend on nothing that came before it."""
         rank = torch.distributed.get_rank() if self._distributed else 0
         for_python, for_numpy, for_torch = (
             int(numpy.random.SeedSequence([seed, rank, epoch]).generate_state(1)[0])
@@ -140,13 +136,13 @@ class RobustTrainer(GradientDescentTrainer):
         torch.manual_seed(for_torch)
 
     def _validation_loss(self, epoch: int) -> tuple[float, Optional[float], int]:
-        """AllenNLP would stop every worker at the end of the shortest share."""
+        """Validates on all data. AllenNLP would stop at the end of the shortest share."""
         self._metric_tracker._epoch_number = epoch  # It would count validations.
         loader, wrapped = self._validation_data_loader, self._ddp_wrapped_model
         if wrapped is None:
             return super()._validation_loss(epoch)
         if wrapped.is_sharded or not workers.pools_only_at_the_end(self.model):
-            self._validation_data_loader = workers.batches_of_every_worker(loader, self.cuda_device)
+            self._validation_data_loader = workers.gather_batches(loader, self.cuda_device)
         # DDP's wrapper waits for the other workers at each batch.
         self._distributed, self._ddp_wrapped_model = False, wrapped if wrapped.is_sharded else None
         try:
@@ -161,12 +157,26 @@ class RobustTrainer(GradientDescentTrainer):
     def _maybe_restore_checkpoint(self) -> None:
         super()._maybe_restore_checkpoint()
         if not self._is_recovered:
+            self._fit_warmup_to_run()
             return
         logger.info("Going on after epoch %d.", self._start_after_epochs_completed)
         if self._metric_tracker.should_stop_early():
             self._num_epochs = self._start_after_epochs_completed
         if not (self._ddp_wrapped_model and self._ddp_wrapped_model.is_sharded):
             self._restore_best_weights()
+
+    def _fit_warmup_to_run(self) -> None:
+        """Shortens a warm-up that outlasts the run, as a shipped config's does on little data."""
+        schedule: Any = self._learning_rate_scheduler
+        if isinstance(schedule, PolynomialDecay) and schedule.warmup_steps > schedule.total_steps:
+            steps = math.ceil(_WARMUP_SHARE * schedule.total_steps)
+            logger.info(
+                "The warm-up of %d steps is shortened to %d, as the whole run has only %d.",
+                schedule.warmup_steps,
+                steps,
+                schedule.total_steps,
+            )
+            schedule.warmup_steps = steps
 
     @property
     def _is_recovered(self) -> bool:
@@ -175,14 +185,14 @@ class RobustTrainer(GradientDescentTrainer):
         )
 
     def _restore_best_weights(self) -> None:
-        """They are written after their checkpoint, so a kill may have come between the two."""
+        """Rewrites the best weights, as a kill may have come between their checkpoint and them."""
         best = Path(self._serialization_dir, BEST_WEIGHTS)
-        if self._extras.checkpoint_is_best and self._primary:
+        if self._extra_state.checkpoint_is_best and self._primary:
             self._finalize_model()
             self._save_model_state(str(best))
             if self._moving_average is not None:
                 self._moving_average.restore()
-        workers.from_every_worker(None)
+        workers.gather_from_workers(None)
         self._best_model_filename = str(best) if best.exists() else None
 
     def _try_train(self) -> tuple[dict[str, Any], int]:
@@ -193,7 +203,17 @@ class RobustTrainer(GradientDescentTrainer):
         return super()._try_train()
 
 
-class _Extras(TrainerCallback):
+def _replace_stock_checkpointer(checkpointer: Lazy[Checkpointer]) -> Lazy[Checkpointer]:
+    """Returns our checkpointer with the same settings, unless the config names another class."""
+    given = checkpointer._params
+    settings = {"type": given} if isinstance(given, str) else dict(given.params)
+    is_stock = settings.pop("type", "default") == "default"
+    if is_stock and checkpointer._constructor is Checkpointer:
+        return Lazy(AtomicCheckpointer, Params(settings), checkpointer._constructor_extras)
+    return checkpointer
+
+
+class _ExtraState(TrainerCallback):
     """Carries what AllenNLP leaves out of a checkpoint."""
 
     def __init__(self, trainer: RobustTrainer) -> None:
@@ -202,7 +222,7 @@ class _Extras(TrainerCallback):
         self.checkpoint_is_best = False
 
     def on_epoch(self, *args: Any, epoch: int, **kwargs: Any) -> None:
-        """AllenNLP's callback has moved on to the next epoch, but this one is yet to be saved."""
+        """Takes back AllenNLP's decision for the next epoch, as this one is yet to be saved."""
         self.trainer._decide_validation(epoch)
 
     def state_dict(self) -> dict[str, Any]:

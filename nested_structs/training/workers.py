@@ -16,8 +16,8 @@ from nested_structs.nn.counts import PooledCounts
 T = TypeVar("T")
 
 
-def from_every_worker(value: T) -> list[T]:
-    """Each worker's value, in the order of their ranks. It waits for them all."""
+def gather_from_workers(value: T) -> list[T]:
+    """Returns each worker's value, in the order of their ranks. It waits for them all."""
     if not is_distributed():
         return [value]
     values = [value] * torch.distributed.get_world_size()
@@ -34,7 +34,7 @@ class EvenLoader:
 
     def __init__(self, loader: Any) -> None:
         self._loader = loader
-        lengths = from_every_worker(len(loader))
+        lengths = gather_from_workers(len(loader))
         if not all(lengths):
             raise InputError(f"there are too few training sentences for {len(lengths)} workers")
         self._length = max(lengths)
@@ -51,7 +51,8 @@ class EvenLoader:
         return getattr(self._loader, name)
 
 
-def evened(loader: DataLoader) -> Any:
+def equalize_length(loader: DataLoader) -> Any:
+    """Returns a loader with as many batches as the other workers', if it has a length."""
     try:
         return EvenLoader(loader)
     except TypeError:  # A lazy loader has no length.
@@ -59,17 +60,17 @@ def evened(loader: DataLoader) -> Any:
 
 
 def pools_only_at_the_end(model: torch.nn.Module) -> bool:
-    """Whether workers may validate apart. AllenNLP's metrics wait for all workers at each batch."""
+    """Returns whether workers may validate apart. AllenNLP's metrics synchronise at each batch."""
     attributes = [value for module in model.modules() for value in vars(module).values()]
-    attributes += [item for each in attributes if isinstance(each, dict) for item in each.values()]
-    attributes += [item for each in attributes if isinstance(each, list) for item in each]
+    attributes += [item for part in attributes if isinstance(part, dict) for item in part.values()]
+    attributes += [item for part in attributes if isinstance(part, list) for item in part]
     metrics = [value for value in attributes if isinstance(value, Metric)]
     return bool(metrics) and all(isinstance(metric, PooledCounts) for metric in metrics)
 
 
-def batches_of_every_worker(loader: DataLoader, device: torch.device) -> Iterator[TensorDict]:
-    """The same batches in the same order on every worker: those of all their shares."""
+def gather_batches(loader: DataLoader, device: torch.device) -> Iterator[TensorDict]:
+    """Yields the batches of all workers' shares, in the same order on every worker."""
     loader.set_target_device(torch.device("cpu"))
     own = iter(loader)
-    while batches := [batch for batch in from_every_worker(next(own, None)) if batch is not None]:
+    while batches := [batch for batch in gather_from_workers(next(own, None)) if batch is not None]:
         yield from (move_to_device(batch, device) for batch in batches)

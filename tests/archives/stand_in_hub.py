@@ -25,6 +25,7 @@ class StandInHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.private, self.large_files = {}, set(), {}
         self.downloads, self.claimed_size, self.is_down = [], None, False
+        self.error_status = None
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -33,6 +34,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         if self.server.is_down:
+            return
+        if self.server.error_status:
+            self.send({"error": "try later"}, self.server.error_status)
             return
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.is_user = self.headers.get("Authorization") == f"Bearer {TOKEN}"

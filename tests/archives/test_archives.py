@@ -12,7 +12,7 @@ import allennlp.models
 import pytest
 import torch
 
-from nested_structs.archives import load_archive, repack, safety, weights
+from nested_structs.archives import load_archive, repack, safety
 from nested_structs.archives.layout import WEIGHTS
 from nested_structs.errors import InputError
 from tests import processes
@@ -241,10 +241,8 @@ class Touch:
         return Path.touch, (self.path,)
 
 
-@pytest.mark.parametrize("torch_loads_safely", {False, weights.TORCH_LOADS_SAFELY})
 @pytest.mark.parametrize("dump", [torch.save, pickle.dump])
-def test_pickled_code_is_not_run(dump, torch_loads_safely, edited, fixtures, tmp_path, monkeypatch):
-    monkeypatch.setattr(weights, "TORCH_LOADS_SAFELY", torch_loads_safely)
+def test_pickled_code_is_not_run(dump, edited, fixtures, tmp_path):
     content = io.BytesIO()
     dump({"weight": Touch(tmp_path / "ran")}, content)
     with pytest.raises(InputError, match="pickle of more than tensors"):

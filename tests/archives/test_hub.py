@@ -1,4 +1,4 @@
-"""With NESTED_STRUCTS_PINNED_PYTHON set, the client is that of the pinned stack."""
+"""Pushing to a stand-in for the hub, and fetching from it."""
 
 import json
 import os
@@ -17,6 +17,8 @@ from tests.archives.test_weights import members
 from tests.processes import DATA, ROOT, assert_explained
 
 ARCHIVES = ROOT / "fixtures/archives"
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +43,7 @@ def user(hub, tmp_path_factory):
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "no_proxy": "127.0.0.1",
     }
-    python = os.environ.get("NESTED_STRUCTS_PINNED_PYTHON", sys.executable)
-    command = [python, Path(__file__).with_name("hub_user.py")]
+    command = [sys.executable, Path(__file__).with_name("hub_user.py")]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=environment, cwd=home, **pipes) as process:
 
@@ -145,6 +146,15 @@ def test_a_repository_may_hold_a_packed_archive_and_its_copy_serves_offline(hub,
     monkeypatch.setattr(hub, "is_down", True)
     assert user("evaluate", "hf://them/packed", DATA["lhbn"]).stdout == online
     assert_explained(user("predict", "hf://them/other", "-", fails=True), "out of reach")
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_the_cached_copy_serves_while_the_hub_answers_with_an_error(status, hub, user, monkeypatch):
+    hub.repos["them/cached"] = members(ARCHIVES / "lhbn.tar.gz")
+    online = user("evaluate", "hf://them/cached", DATA["lhbn"]).stdout
+    monkeypatch.setattr(hub, "error_status", status)
+    assert user("evaluate", "hf://them/cached", DATA["lhbn"]).stdout == online
+    assert_explained(user("predict", "hf://them/other", "-", fails=True), f"answers {status}")
 
 
 def test_a_wrong_address_is_explained(hub, user):

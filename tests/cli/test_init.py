@@ -1,20 +1,23 @@
 import json
 import random
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from nested_structs.cli.main import main
 from nested_structs.corpora.planning import survey
 from nested_structs.formats import read_documents
-from nested_structs.training.overrides import read_config
+from nested_structs.training.expansion.overrides import read_config
 from tests.processes import DATA, allennlp, evaluate
 
 TEXTS = {
     "cells": "Monocytes express the receptor protein and activate transcription of human genes",
     "novel": "Emma walked to the garden gate with her brother and laughed at their neighbour",
     "german": "Anna ging am Morgen mit ihrem Bruder durch den Garten und lachte",
+    "russian": "Анна пошла утром вместе братом через большой старый город",
     "chinese": "北 京 大 学 的 学 生 今 天 去 了 上 海",
     "tibetan": "ལྷ་ས་ནི་བོད་ཀྱི་རྒྱལ་ས་ཡིན།",
 }
@@ -100,6 +103,100 @@ def test_the_corpus_own_splits_are_kept_and_their_faults_told(init, capsys):
     assert "1 labelled record(s) of the corpus's dev split" in told
 
 
+def test_labelled_text_in_no_split_is_not_passed_over(init, capsys):
+    files = {"train.jsonl": corpus("novel"), "README.md": "Our corpus.", "logo.png": "\0\1"}
+    init(files | {"more.jsonl": corpus("novel", 3, start=10)}, status=1)
+    assert "more.jsonl: has labelled records" in capsys.readouterr().err
+    Path("corpus/more.jsonl").unlink()
+    init({})
+    assert sum(sizes("train", "dev")) == 10
+
+
+def test_one_document_about_training_among_many_is_no_split(init):
+    names = ["strength_training", *"abcde"]
+    init({f"{name}.jsonl": corpus("novel", 1, start=n) for n, name in enumerate(names)})
+    assert sum(sizes("train", "dev")) == 6
+
+
+@pytest.mark.parametrize(("device", "is_timed"), [("cpu", True), ("gpu", False)])
+def test_the_time_is_given_only_for_a_cpu(device, is_timed, init, capsys):
+    init({"all.jsonl": corpus("novel")}, "--device", device)
+    for text in (capsys.readouterr().out, Path("my project/config.jsonnet").read_text()):
+        assert "steps" in text
+        assert ("roughly" in text) == is_timed
+
+
+ENGLISH_WORDS = "because through between should people"
+LATIN = "abcdefghijklmnopqrstuvwxyz"
+
+
+@pytest.mark.parametrize(
+    ("kind", "letters", "words", "fault"),
+    [
+        ("russian", LATIN, ENGLISH_WORDS, "cannot spell 100%"),
+        ("russian", TEXTS["russian"], ENGLISH_WORDS, "letter by letter"),
+        ("russian", TEXTS["russian"], TEXTS["russian"], None),
+        ("german", LATIN, f"{ENGLISH_WORDS} {TEXTS['german']}", "word pieces are English"),
+        ("german", LATIN, f"{ENGLISH_WORDS} {TEXTS['german']} werden cuando depuis", None),
+        ("novel", LATIN, f"{ENGLISH_WORDS} {TEXTS['novel']}", None),
+    ],
+    ids=["unknown", "spelt out", "russian", "english pieces", "multilingual", "english"],
+)
+def test_a_transformer_for_another_language_draws_a_warning(
+    kind, letters, words, fault, init, tiny_transformer, capsys
+):
+    folder = shutil.copytree(tiny_transformer, Path("encoder"))
+    alphabet = sorted(set(letters.lower()) - {" "})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words.lower().split(), *alphabet]
+    pieces += [f"##{letter}" for letter in alphabet]
+    (folder / "vocab.txt").write_text("\n".join(dict.fromkeys(pieces)), encoding="utf-8")
+    init({"all.jsonl": corpus(kind)}, "--transformer", "encoder")
+    messages = capsys.readouterr().err
+    assert fault in messages if fault else "encoder" not in messages
+
+
+def brat_in_pieces():
+    """Each document has a discontinuous mention with an identifier, and a continuous one."""
+    mentions = "T1\tSign 0 4;15 19\tNeck pain\nT2\tSign 9 19\tjoint pain\n"
+    link = "N1\tReference T1 MESH:D019547\tNeck Pain\n"
+    texts = {f"{n}.txt": f"Neck and joint pain was seen in patient {n}." for n in range(6)}
+    return texts | {f"{n}.ann": mentions + link for n in range(6)}
+
+
+def test_discontinuous_mentions_are_written_in_splits_that_train(init, tmp_path):
+    init(brat_in_pieces(), "--no-download")
+    given = {document.text: document for document in read_documents("corpus")}
+    for split in ("train", "dev"):
+        for document in read_documents(f"my project/{split}.jsonl"):
+            [span], [original] = document.discontinuous, given.pop(document.text).discontinuous
+            assert list(document.character_pieces(span)) == [(0, 4), (15, 19)]
+            assert span.attributes == original.attributes != {}
+    assert not given
+    result = allennlp("train", "my project/config.jsonnet", "-o", '{"epochs": 1}', cwd=tmp_path)
+    assert result.status == 0, result.stderr
+
+
+def test_identifiers_sources_and_a_type_that_is_only_discontinuous_are_kept(init, capsys):
+    keys = {"type": "Sign", "identifier": "MESH:D019547", "source": "rules.tsv", "note": 1}
+    mention = {"char_pieces": [[0, 4], [15, 19]], **keys}
+    records = [
+        {"text": f"Neck and joint pain <b> {n}", "entities": [], "discontinuous": [mention]}
+        for n in range(10)
+    ]
+    init({"all.jsonl": "\n".join(map(json.dumps, records))})
+    written = json.loads(Path("my project/dev.jsonl").read_text().splitlines()[0])
+    assert mention.items() <= written["discontinuous"][0].items()
+    capsys.readouterr()
+    assert main(["inspect", "my project/train.jsonl", "my project/dev.jsonl", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)["entities"]
+    assert [report[key] for key in ("discontinuous", "with_identifier", "identifiers")] == [
+        10,
+        10,
+        1,
+    ]
+    assert report["by_source"] == {"rules.tsv": 10}
+
+
 def test_missing_splits_come_from_train(init):
     init({"train.jsonl": corpus("novel", 20), "test.jsonl": corpus("novel", 5, start=20)})
     assert sizes("train", "dev", "test") == [16, 4, 5]
@@ -149,6 +246,7 @@ def foreign_compounds():
     return "".join(f"<{word}-{word[::-1]}>NN\n" for word in words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "start", "score"),
     [
@@ -173,6 +271,7 @@ def test_it_loads_no_torch(tmp_path):
     subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
 
 
+@pytest.mark.slow
 def test_a_transformer_other_than_bert_trains(init, tiny_transformer, tmp_path):
     from transformers import AutoTokenizer, DistilBertConfig, DistilBertModel
 

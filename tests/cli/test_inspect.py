@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from nested_structs.cli.main import main
-from nested_structs.corpora.inspection.report import likely_typos
+from nested_structs.corpora.inspection.report import find_likely_typos
 
 
 def record(words, *spans, **keys):
@@ -106,7 +106,7 @@ def test_empty_and_mixed_splits_still_print(inspect):
     ],
 )
 def test_rare_labels_that_look_like_typos(labels, typos):
-    assert dict(likely_typos(Counter(labels))) == typos
+    assert dict(find_likely_typos(Counter(labels))) == typos
 
 
 def test_necti(inspect, shared):

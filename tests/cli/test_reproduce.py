@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 from itertools import count
 from pathlib import Path
 
@@ -11,7 +9,7 @@ from nested_structs.cli.main import main
 from nested_structs.formats import read_documents
 from nested_structs.training.experiments import runs
 from nested_structs.training.experiments.runs import Runs
-from nested_structs.training.experiments.tables import cell
+from nested_structs.training.experiments.tables import format_cell
 from tests import processes
 from tests.processes import DATA, ROOT
 
@@ -50,8 +48,9 @@ def scored(monkeypatch):
 
     def allennlp(_, command, source, *options):
         if command == "train":
-            options[1].mkdir(parents=True)
+            (options[1] / "vocabulary").mkdir(parents=True)
             (options[1] / "model.tar.gz").write_text(options[-1])
+            (options[1] / "metrics.json").touch()
             return
         overrides = json.loads((source / "model.tar.gz").read_text())
         scored.append((overrides, options[0]))
@@ -85,6 +84,7 @@ def config(tmp_path):
     return write
 
 
+@pytest.mark.slow
 def test_finished_runs_are_skipped_and_broken_ones_recovered(reproduce, calls, tmp_path):
     table = {
         "rows": [["a_b & c", str(CONFIG)]],
@@ -97,15 +97,16 @@ def test_finished_runs_are_skipped_and_broken_ones_recovered(reproduce, calls, t
     reproduce(*arguments)
     losses = [json.loads(path.read_text())["loss"] for path in tmp_path.glob("*/*/scores-*")]
     assert len(set(losses)) == 2
-    assert cell(losses) in (tmp_path / "tiny.md").read_text(encoding="utf-8")
+    assert format_cell(losses) in (tmp_path / "tiny.md").read_text(encoding="utf-8")
     assert r"a\_b \& c & " in (tmp_path / "tiny.tex").read_text()
 
     calls.clear()
-    next(tmp_path.glob("*/seed-2/model.tar.gz")).unlink()
+    next(tmp_path.glob("*/seed-2/metrics.json")).unlink()  # As after Ctrl-C, which archives.
     reproduce(*arguments)
     assert ["--recover" in call for call in calls] == [True]
 
 
+@pytest.mark.slow
 def test_a_table_has_speed_and_scores_by_length(reproduce, lhbn_run, monkeypatch, tmp_path):
     from nested_structs.cli.allennlp import timing
 
@@ -119,8 +120,8 @@ def test_a_table_has_speed_and_scores_by_length(reproduce, lhbn_run, monkeypatch
             timing.main(*map(str, arguments))
         return 0
 
-    monkeypatch.setattr(runs, "_python", python)
-    monkeypatch.setattr(runs, "_seconds_of_children", count(0, 90).__next__)
+    monkeypatch.setattr(runs, "_run_module", python)
+    monkeypatch.setattr(runs, "_count_child_seconds", count(0, 90).__next__)
     data = str(DATA["lhbn"])
     table = {
         "rows": [["quick", str(CONFIG)], ["too slow", "missing.jsonnet"]],
@@ -144,8 +145,8 @@ def test_a_table_has_speed_and_scores_by_length(reproduce, lhbn_run, monkeypatch
 
 
 def test_a_cell_is_the_mean_and_the_sample_deviation():
-    assert cell([0.70, 0.72, 0.74]) == "72.00 ± 2.00"
-    assert cell([0.7]) == "70.00"
+    assert format_cell([0.70, 0.72, 0.74]) == "72.00 ± 2.00"
+    assert format_cell([0.7]) == "70.00"
 
 
 @pytest.mark.parametrize(("metric", "rate", "shown"), [("+f1", 0.8, "20"), ("-loss", 0.1, "90")])
@@ -154,6 +155,18 @@ def test_only_what_dev_chose_meets_the_test_data(metric, rate, shown, reproduce,
     printed = reproduce(config(metric), "--grid", grid, "--test", DATA["lhbn"], "--seeds", 1, 2)
     assert printed.endswith(f"| rate={rate}, size=4 | {shown}.00 ± 0.00 |\n")
     assert [run["rate"] for run, data in scored if data == str(DATA["lhbn"])] == [rate, rate]
+
+
+def test_changed_data_never_gets_the_old_results(reproduce, config, scored, tmp_path):
+    test = shutil.copy(DATA["lhbn"], tmp_path / "test.jsonl")
+    arguments = [config(), "--grid", '{"rate": [0.5]}', "--seeds", 1, "--test", test]
+    reproduce(*arguments)
+    scored.clear()
+    test.write_text(test.read_text() * 2)
+    reproduce(*arguments)
+    assert [data for _, data in scored] == [str(test)]
+    shutil.copy(test, tmp_path / "train.jsonl")
+    assert "data has changed" in reproduce(*arguments, status=1)
 
 
 def test_each_document_is_held_out_once_and_chooses_nothing(reproduce, config, scored):
@@ -188,10 +201,3 @@ def test_each_document_is_held_out_once_and_chooses_nothing(reproduce, config, s
 def test_a_mistake_is_told_before_any_run(settings, options, message, reproduce, config, calls):
     assert message in reproduce(config(**settings), *options, status=1)
     assert not calls
-
-
-def test_the_script_is_the_same_command():
-    command = [sys.executable, ROOT / "scripts/reproduce", "none"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 1
-    assert "lhbn_ablations" in result.stderr

@@ -28,7 +28,7 @@ def test_the_lexicon_learns_from_no_test_text():
     quoted, near = "atha tataḥ pañca vanam api ca", "tataḥ pañca vanam api iva"
     chapters = [chapter(quoted, near), chapter("ha vai", work="Viṣṇupurāṇa")]
     held_out = [["iti", "tatas", "paMca", "vanaM", "api", "ca"]]
-    [line] = dcs_lexicon.lines_to_learn_from(chapters, held_out)
+    [line] = dcs_lexicon.select_lines(chapters, held_out)
     assert [segment.form for segment in line] == ["tataH", "paYca", "vanam", "api", "iva"]
 
 
@@ -42,7 +42,7 @@ def test_the_lexicon_learns_from_no_test_text():
     ],
 )
 def test_a_segments_stem(segment, stem):
-    assert dcs_lexicon.stem_of(segment) == stem
+    assert dcs_lexicon.find_stem(segment) == stem
 
 
 def test_stems_in_the_same_company_have_like_rows():
@@ -52,7 +52,7 @@ def test_stems_in_the_same_company_have_like_rows():
         [Segment(f"{stem}H", stem, "NOUN", "Case=Nom|Gender=Masc") for stem in choose(topic, k=6)]
         for topic in topics * 30
     ]
-    stems, rows = dcs_lexicon.lexicon(lines)
+    stems, rows = dcs_lexicon.build_lexicon(lines)
     assert rows.shape == (70, 104)
     assert rows[:, 1].min() == 1  # All are nouns.
     likeness = rows[:, -64:] @ rows[:, -64:].T
@@ -66,7 +66,7 @@ def test_the_table_has_own_genders_and_only_printed_exceptions():
     irregular = "vāk=vāc/vāc/NOUN/Nom,Fem,Sing vācā=vāca/vāc/NOUN/Ins,Fem,Sing"
     adjective = "sundarīm/sundara/ADJ/Acc,Fem,Sing"
     uses = dcs_nominals.count_uses([chapter(alone, *[in_bahuvrihi, irregular, adjective] * 3)])
-    rows = dcs_nominals.table(uses).removeprefix(dcs_nominals.CREDIT).splitlines()
+    rows = dcs_nominals.format_table(uses).removeprefix(dcs_nominals.CREDIT).splitlines()
     assert [row.split("\t") for row in rows] == [
         ["vAk", "vAc", "f", "", "", "f1s:vAk"],
         ["netra", "", "n"],

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nested_structs.corpora.planning.holding_out import hold_out, into_folds
+from nested_structs.corpora.planning.holding_out import hold_out, make_folds
 from nested_structs.errors import InputError
 from nested_structs.structures import Document, Span
 
@@ -82,7 +82,7 @@ def test_one_text_cannot_be_split():
 def test_each_record_is_in_one_fold_which_shares_nothing_with_the_rest(rows, count, seed):
     documents = [record(f"{'wW'[row % 2]}{n} x", t, d) for row, (n, t, d) in enumerate(rows)]
     documents += [record(f"own{n} x", doc_id=f"own{n}") for n in range(4)]
-    folds = into_folds(documents, count, seed)
+    folds = make_folds(documents, count, seed)
     assert sorted(id(each) for _, held in folds for each in held) == sorted(map(id, documents))
     for rest, held in folds:
         assert held
@@ -93,6 +93,6 @@ def test_each_record_is_in_one_fold_which_shares_nothing_with_the_rest(rows, cou
 
 def test_a_heading_in_every_document_does_not_stop_even_folds():
     documents = [record(text, doc_id=str(n)) for n in range(9) for text in ("Methods", f"w{n}")]
-    first, second = (into_folds(documents, 3, seed) for seed in (1, 2))
+    first, second = (make_folds(documents, 3, seed) for seed in (1, 2))
     assert [len(held) for _, held in first] == [6, 6, 6]
-    assert first == into_folds(documents, 3, 1) != second
+    assert first == make_folds(documents, 3, 1) != second

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from nested_structs.errors import InputError
-from nested_structs.training.inputs import check_inputs
-from nested_structs.training.overrides import read_config
+from nested_structs.training.expansion.inputs import check_inputs
+from nested_structs.training.expansion.overrides import read_config
 from tests.processes import DATA, ROOT, assert_explained, train
 
 LSTM = str(ROOT / "training_config/lhbn_genia_lstm.jsonnet")
@@ -14,10 +14,19 @@ def scheduled(**schedule):
     return {"trainer.num_epochs": 2, "trainer.learning_rate_scheduler": schedule}
 
 
-def test_a_warm_up_that_outlasts_the_run_is_told_before_the_first_epoch(tmp_path):
-    result = train("lhbn", tmp_path, scheduled(type="linear_with_warmup", warmup_steps=200))
-    assert result.status == 0
-    assert 0 < result.stderr.index("warm-up takes 200 steps") < result.stderr.index("Epoch 1")
+def test_a_warm_up_that_outlasts_the_run_becomes_a_tenth_of_it(tmp_path):
+    results, losses = [], []
+    for steps in (200, 1):
+        run = tmp_path / str(steps)
+        results.append(train("lhbn", run, scheduled(type="linear_with_warmup", warmup_steps=steps)))
+        losses.append(json.loads((run / "metrics.json").read_text())["training_loss"])
+    assert "warm-up of 200 steps is shortened to 1" in results[0].stderr
+    assert losses[0] == losses[1]
+
+
+def test_a_long_warm_up_draws_a_warning_before_the_first_epoch(tmp_path):
+    result = train("lhbn", tmp_path, scheduled(type="linear_with_warmup_share", warmup_share=0.9))
+    assert 0 < result.stderr.index("The warm-up takes") < result.stderr.index("Epoch 1")
 
 
 @pytest.mark.parametrize(("epochs", "steps"), [(1, 2), (10, 20)])

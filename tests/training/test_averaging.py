@@ -6,8 +6,8 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.training.moving_average import ExponentialMovingAverage
 
 from nested_structs.archives import load_archive
+from nested_structs.training.expansion.overrides import read_config
 from nested_structs.training.optimization import FusedAverage
-from nested_structs.training.overrides import read_config
 from tests.processes import DATA, ROOT
 
 

@@ -1,11 +1,15 @@
 import importlib.util
 import json
 import struct
+import sys
 from fnmatch import fnmatch
 
 import pytest
+from allennlp.common import Params
 from tensorboardX.proto.event_pb2 import Event
 
+from nested_structs.errors import InputError
+from nested_structs.training.run import train_in_folder
 from tests import processes
 
 HAS_WANDB = bool(importlib.util.find_spec("wandb"))
@@ -23,6 +27,7 @@ def scalars(folder, tag):
     return values
 
 
+@pytest.mark.slow
 def test_tensorboard_gets_each_epochs_scores_and_force_clears_them(tmp_path):
     callback = {"type": "tensorboard", "should_log_learning_rate": True, "summary_interval": 4}
     overrides = {"trainer.num_epochs": 2, "trainer.callbacks": ["choose_threshold", callback]}
@@ -39,14 +44,17 @@ def test_tensorboard_gets_each_epochs_scores_and_force_clears_them(tmp_path):
     assert scalars(tmp_path / "log/train", "learning_rate/*")[0] == pytest.approx(0.02)
 
 
-@pytest.mark.skipif(HAS_WANDB, reason="wandb is installed")
 @pytest.mark.parametrize("callback", ["wandb", {"type": "wandb", "project": "genes"}])
-def test_a_missing_wandb_is_named_before_the_run_starts(callback, tmp_path):
-    result = processes.train("lhbn", tmp_path / "run", {"trainer.callbacks": [callback]})
-    processes.assert_explained(result, "pip install wandb")
+def test_a_missing_wandb_is_named_before_the_run_starts(callback, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "wandb", None)
+    monkeypatch.chdir(processes.ROOT)
+    params = Params.from_file("fixtures/lhbn/experiment.jsonnet", {"trainer.callbacks": [callback]})
+    with pytest.raises(InputError, match="pip install wandb"):
+        train_in_folder(params, tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not HAS_WANDB, reason="wandb is not installed")
 def test_wandb_logs_offline(tmp_path):
     run, overrides = tmp_path / "run", {"trainer.num_epochs": 2, "trainer.callbacks": ["wandb"]}

@@ -11,10 +11,10 @@ import nested_structs
 from nested_structs.archives import load_archive
 from nested_structs.entities.predictor import EntityPredictor
 from nested_structs.errors import InputError
-from nested_structs.training import teacher
-from nested_structs.training.distillation import LABELLED, expand_distillation
-from nested_structs.training.inputs import check_inputs
-from nested_structs.training.overrides import read_config
+from nested_structs.training.expansion import teacher
+from nested_structs.training.expansion.distillation import LABELLED, expand_distillation
+from nested_structs.training.expansion.inputs import check_inputs
+from nested_structs.training.expansion.overrides import read_config
 from nested_structs.training.trainer import RobustTrainer
 from tests import processes
 from tests.processes import DATA, ROOT

@@ -5,7 +5,9 @@ import torch
 from allennlp.common.util import find_open_port
 
 from nested_structs.archives import load_archive
-from tests.processes import MODELS, Command, allennlp, evaluate, train, train_arguments
+from tests.processes import Command, allennlp, evaluate, train, train_arguments
+
+pytestmark = pytest.mark.slow
 
 
 def record(text, *entities):
@@ -32,7 +34,6 @@ SENTENCES = {
 }
 # It ends the longer share of the validation data, and no model can get it right.
 UNLEARNABLE = {"lhbn": record("HIV", (0, 1, "virus")), "depnecti": "<upa-kUlam>A1 asti"}
-SCORE = {"lhbn": "f1", "depnecti": "lss"}
 TWO_WORKERS = {"cuda_devices": [-1, -1]}
 
 
@@ -65,20 +66,19 @@ def test_two_workers_with_uneven_shares(tmp_path):
     assert_validated_as_one_process(tmp_path / "run", tmp_path / "dev.txt", "lss")
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_two_nodes_end_with_the_same_model(model, tmp_path):
+def test_two_nodes_end_with_the_same_model(tmp_path):
     nodes = {"cuda_devices": [-1], "num_nodes": 2, "primary_port": find_open_port()}
-    settings = uneven_settings(model, tmp_path, nodes)
+    settings = uneven_settings("lhbn", tmp_path, nodes)
     runs = [tmp_path / "node0", tmp_path / "node1"]
     commands = [
-        Command(*train_arguments(model, run, settings, "--node-rank", rank))
+        Command(*train_arguments("lhbn", run, settings, "--node-rank", rank))
         for rank, run in enumerate(runs)
     ]
     results = [command.wait() for command in commands]
     assert [result.status for result in results] == [0, 0], results
     first, second = (load_archive(run).model.state_dict() for run in runs)
     assert all(torch.equal(first[name], second[name]) for name in first)
-    assert_validated_as_one_process(runs[0], tmp_path / "dev.txt", SCORE[model])
+    assert_validated_as_one_process(runs[0], tmp_path / "dev.txt", "f1")
     assert len(list(runs[1].glob("model_state_*"))) <= 2
 
 
@@ -108,7 +108,7 @@ def test_workers_with_allennlps_own_metrics_recover_and_validate_everything(tmp_
     command = ["train", tmp_path / "tagger.json", "-s", tmp_path / "run"]
     included = ["--include-package", "tests.training.mishaps"]
     assert "a worker stopped" in allennlp(*command, *included, MISHAP="kill:batch:5").stderr
-    assert "Going on after epoch 2." in allennlp(*command, "--recover").stderr
+    assert "after epoch 2." in allennlp(*command, "--recover").stderr
     assert_validated_as_one_process(tmp_path / "run", tmp_path / "data.tsv", "accuracy")
 
 

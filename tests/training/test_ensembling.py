@@ -12,8 +12,8 @@ from nested_structs.errors import InputError
 from nested_structs.formats import read_documents
 from nested_structs.sandhi.lines import Line
 from nested_structs.structures import Compound, Span
-from nested_structs.training.ensembling import Assembly
-from nested_structs.training.fine_tuning import expand_fine_tuning
+from nested_structs.training.expansion.ensembling import EnsembleBuilder
+from nested_structs.training.expansion.fine_tuning import expand_fine_tuning
 from tests import processes
 from tests.processes import DATA, ROOT
 
@@ -183,7 +183,7 @@ def test_the_tree_whose_brackets_have_most_support_wins():
 )
 def test_members_that_cannot_go_together_are_named(first, second, cause, tmp_path):
     with pytest.raises(InputError) as refusal:
-        Assembly(config_of([first, second], "dev"), "config", tmp_path, False)
+        EnsembleBuilder(config_of([first, second], "dev"), "config", tmp_path)
     assert str(refusal.value).startswith(
         f"{second}: it cannot join {first} in an ensemble: {cause}"
     )
@@ -201,15 +201,15 @@ def test_members_that_cannot_go_together_are_named(first, second, cause, tmp_pat
 )
 def test_a_faulty_config_is_explained(config, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
-        Assembly(config, "config", tmp_path, False)
+        EnsembleBuilder(config, "config", tmp_path)
 
 
 def test_an_ensemble_is_not_fine_tuned_or_joined_or_replaced_by_recovery(join, tmp_path):
     run = join([CHART], DATA["depnecti"])
     with pytest.raises(InputError, match="cannot be fine-tuned"):
-        expand_fine_tuning({"model": {"type": "from_archive", "archive_file": str(run)}}, False)
+        expand_fine_tuning({"model": {"type": "from_archive", "archive_file": str(run)}})
     with pytest.raises(InputError, match="is an ensemble itself"):
-        Assembly(config_of([CHART, run], "dev"), "config", tmp_path, False)
+        EnsembleBuilder(config_of([CHART, run], "dev"), "config", tmp_path)
     with pytest.raises(SystemExit):
         join([CHART, CHART], DATA["depnecti"], "--recover")
     assert len(load_archive(run).model.members) == 1

@@ -9,7 +9,7 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 
 from nested_structs.archives import load_archive
-from nested_structs.training.fine_tuning import expand_fine_tuning
+from nested_structs.training.expansion.fine_tuning import expand_fine_tuning
 from tests.processes import MODELS, allennlp, assert_explained, evaluate
 
 NEW_CORPUS = {
@@ -138,6 +138,6 @@ def test_a_dependency_parser_keeps_its_labels(tmp_path):
 def test_a_reader_without_a_type_changes_the_archives(tiny_run, tmp_path, monkeypatch):
     monkeypatch.setattr("allennlp.common.file_utils.CACHE_DIRECTORY", tmp_path)
     model = {"type": "from_archive", "archive_file": str(tiny_run("lhbn"))}
-    config = expand_fine_tuning({"model": model, "dataset_reader": {"tokenizer": None}}, False)
+    config = expand_fine_tuning({"model": model, "dataset_reader": {"tokenizer": None}})
     assert config["dataset_reader"]["tokenizer"] is None
     assert list(config["dataset_reader"]["token_indexers"]) == ["characters", "words"]

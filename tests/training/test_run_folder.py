@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from nested_structs.errors import InputError
-from nested_structs.training.run_folder import claimed
+from nested_structs.training.run_folder import claim_folder
 from tests.processes import DATA, assert_explained, train
 
 ONE_EPOCH = {"trainer.num_epochs": 1}
@@ -20,7 +20,7 @@ def contents(folder):
 
 def assert_kept(folder, phrase, inputs=None):
     before = contents(folder)
-    with pytest.raises(InputError, match=phrase), claimed(folder, False, True, inputs):
+    with pytest.raises(InputError, match=phrase), claim_folder(folder, False, True, inputs):
         pass
     assert contents(folder) == before
 
@@ -61,12 +61,12 @@ def test_the_command_leaves_a_project_alone(tmp_path):
 
 @pytest.mark.parametrize("option", ["--recover", "--force"])
 def test_a_second_run_in_one_folder_is_refused(option, run):
-    with claimed(run, True, False, None):
+    with claim_folder(run, True, False, None):
         before = contents(run)
         assert_explained(train("lhbn", run, {"trainer.num_epochs": 8}, option), "another run")
         assert contents(run) == before
 
 
 def test_a_second_new_run_is_refused_before_the_first_has_written(tmp_path):
-    with claimed(tmp_path, False, False, None):
+    with claim_folder(tmp_path, False, False, None):
         assert_explained(train("lhbn", tmp_path, ONE_EPOCH), "another run")

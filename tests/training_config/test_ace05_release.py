@@ -12,6 +12,7 @@ from tests.corpora import releases
 CONFIG = Path(__file__).parents[2] / "training_config/lhbn_ace05.jsonnet"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_pos", [True, False])
 def test_a_release_trains_the_papers_config(
     with_pos, allennlp_command, tiny_overrides, tmp_path, monkeypatch

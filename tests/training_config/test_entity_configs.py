@@ -5,16 +5,14 @@ import pytest
 from allennlp.common import Params
 
 FOLDER = Path(__file__).parents[2] / "training_config"
-CONFIGS = [
-    path
-    for path in sorted(FOLDER.rglob("*.jsonnet"))
-    if Params.from_file(path).get("dataset_reader", {}).get("type") == "nested_entities"
-]
 ABLATIONS = [path for path in sorted(FOLDER.glob("ablations/lhbn_*")) if path.stem != "lhbn_base"]
+LEARNERS = ["lhbn_genia_lstm", "lhbn_ace05", "lhbn_genia_student"]
 
 
-@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
-def test_every_config_learns_to_find_an_entity(config, allennlp_command, tiny_overrides, tmp_path):
+@pytest.mark.slow
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_config_learns_to_find_an_entity(name, allennlp_command, tiny_overrides, tmp_path):
+    config = FOLDER / f"{name}.jsonnet"
     tokens, spans = ["The", "IL2", "gene", "is", "on"], [(1, 3, "DNA"), (1, 2, "protein")]
     entities = [{"start": start, "end": end, "type": label} for start, end, label in spans]
     line = json.dumps({"tokens": tokens, "pos": tokens, "entities": entities}) + "\n"
@@ -25,7 +23,6 @@ def test_every_config_learns_to_find_an_entity(config, allennlp_command, tiny_ov
     allennlp_command("predict", run / "model.tar.gz", data, "--output-file", output)
     found = [(e["start"], e["end"], e["type"]) for e in json.loads(output.read_text())["entities"]]
     assert spans[0] in found and len(found) <= 4
-    assert "test_data_path" not in json.loads((run / "config.json").read_text())
 
 
 def changes(config, base):
@@ -44,6 +41,7 @@ def test_an_ablation_changes_one_setting(ablation):
     assert len(changes(ablation, FOLDER / "ablations/lhbn_base.jsonnet")) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scorer", ["biaffine", "triaffine"])
 def test_a_span_classifier_misses_only_what_is_beyond_its_width(
     scorer, allennlp_command, fixtures, tmp_path

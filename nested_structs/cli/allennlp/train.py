@@ -1,24 +1,19 @@
 """`allennlp train`, which checks its inputs first and knows where to put a run."""
 
 import argparse
-import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
 from allennlp.commands import Subcommand, train
 from allennlp.common import Params
 
+from nested_structs.archives.ownership import uses_our_parts
 from nested_structs.archives.safety import TRUST_VARIABLE
 from nested_structs.cli.allennlp import console
 from nested_structs.cli.allennlp.options import add_trust_option, change_option
 from nested_structs.errors import InputError, Location
-from nested_structs.training.distillation import LABELLED, expand_distillation
-from nested_structs.training.ensembling import Assembly, is_ensemble
-from nested_structs.training.fine_tuning import expand_fine_tuning
-from nested_structs.training.inputs import check_inputs
-from nested_structs.training.overrides import read_config
+from nested_structs.training.expansion.overrides import read_config
 from nested_structs.training.run import train_in_folder
-from nested_structs.training.run_folder import claimed
 
 
 @Subcommand.register("train", exist_ok=True)
@@ -37,44 +32,31 @@ class Train(train.Train):
 
 
 def train_from_args(args: argparse.Namespace) -> None:
-    run = Path(args.serialization_dir or Path("runs", Path(args.param_path).stem))
-    with console.brief():
-        config = _read_config(args.param_path, args.overrides)
-        if is_ensemble(config):
-            _assemble(config, run, args)
-            return
-        config = expand_fine_tuning(config, args.trust_archive)
-        check_inputs(config, args.param_path, args.recover and (run / LABELLED).exists())
-        config = expand_distillation(config)
+    """Runs the command. Someone else's experiment keeps AllenNLP's console."""
     with console.environment(TRUST_VARIABLE, "1") if args.trust_archive else nullcontext():
-        train_in_folder(
-            Params(config),
-            run,
-            args.recover,
-            args.force,
-            config_file=args.param_path,
-            node_rank=args.node_rank,
-            include_package=args.include_package,
-            dry_run=args.dry_run,
-            file_friendly_logging=args.file_friendly_logging,
-        )
-
-
-def _assemble(config: dict, run: Path, args: argparse.Namespace) -> None:
-    check_inputs(config, args.param_path)
-    with tempfile.TemporaryDirectory() as scratch:
-        assembly = Assembly(config, args.param_path, Path(scratch), args.trust_archive)
-        if not args.dry_run:
-            with claimed(run, args.recover, args.force, inputs=[args.param_path, config]):
-                assembly.write(run, args.recover)
+        with console.brief():
+            config = _read_config(args.param_path, args.overrides)
+            is_ours = uses_our_parts(config)
+        with console.brief() if is_ours else nullcontext():
+            train_in_folder(
+                Params(config),
+                args.serialization_dir or Path("runs", Path(args.param_path).stem),
+                recover=args.recover,
+                force=args.force,
+                node_rank=args.node_rank,
+                include_package=args.include_package,
+                dry_run=args.dry_run,
+                file_friendly_logging=args.file_friendly_logging,
+                config_file=args.param_path,
+            )
 
 
 def _read_config(path: str, overrides: str) -> dict:
     if "://" not in path and not Path(path).is_file():
-        hint = "; `nested-structs configs` copies the shipped ones here"
-        raise InputError(
-            f"there is no such config{hint * ('training_config' in path)}", Location(path)
-        )
+        message = "there is no such config"
+        if "training_config" in path:
+            message += "; `nested-structs configs` copies the shipped ones here"
+        raise InputError(message, Location(path))
     try:
         return read_config(path, overrides)
     except (RuntimeError, ValueError) as error:  # From Jsonnet, and from overrides.

@@ -25,24 +25,36 @@ _SPLIT_WORDS = {
     "ood": ("ood", "outofdomain"),
 }
 _ONE_DOCUMENT = (".ann", ".a1")
+_MOST_UNNAMED_PER_NAMED = 3
 
 
-def entries_by_split(source: str) -> dict[str | None, list[Path]]:
-    """What a folder or a glob holds, in the order of the splits. `None` has what names no split."""
+def group_by_split(source: str) -> dict[str | None, list[Path]]:
+    """Groups what a folder or a glob holds by split, in order. `None` has what names no split."""
     if Path(source).is_dir():
         paths = sorted(Path(source).glob("[!.]*"))
+    elif Path(source).exists():
+        paths = [Path(source)]
     else:
         paths = sorted(map(Path, glob.glob(source)))  # noqa: PTH207
+    paths = [path for path in paths if path.name != "notices.txt"]
     entries: dict[str | None, list[Path]] = {split: [] for split in (*_SPLIT_WORDS, None)}
-    # A file of brat's is named after its document, which may be about a test.
-    are_documents = any(path.suffix in _ONE_DOCUMENT for path in paths)
+    are_documents = _are_documents(paths)
     for path in paths:
-        if path.name != "notices.txt":
-            entries[None if are_documents else _split_of(path)].append(path)
+        entries[None if are_documents else _detect_split(path)].append(path)
     return {split: found for split, found in entries.items() if found}
 
 
-def _split_of(path: Path) -> str | None:
+def _are_documents(paths: list[Path]) -> bool:
+    """Returns whether files are named after their documents, which may be about a test."""
+    if any(path.suffix in _ONE_DOCUMENT for path in paths):
+        return True
+    named = [path for path in paths if _detect_split(path)]
+    suffixes = {path.suffix for path in named}
+    unnamed = sum(path.suffix in suffixes for path in paths) - len(named)
+    return unnamed > _MOST_UNNAMED_PER_NAMED * len(named)
+
+
+def _detect_split(path: Path) -> str | None:
     words = set(re.findall("[a-z]+", path.name.lower()))
     return next((split for split, names in _SPLIT_WORDS.items() if words & set(names)), None)
 
@@ -52,15 +64,16 @@ _TIMES_RARER_IN_ANOTHER_CASE = 2
 _MOST_CANDIDATES = 200
 
 
-def likely_typos(labels: Counter[str]) -> Iterator[tuple[str, str]]:
-    """Each suspect label, and the commonest one that it resembles."""
+def find_likely_typos(labels: Counter[str]) -> Iterator[tuple[str, str]]:
+    """Yields each suspect label, and the commonest one that it resembles."""
     common = labels.most_common(_MOST_CANDIDATES)
     rare = max(2, labels.total() / 500)
     for label, count in labels.most_common():
         same = (
             other
             for other, often in common
-            if often >= _TIMES_RARER_IN_ANOTHER_CASE * count and _plain(other) == _plain(label)
+            if often >= _TIMES_RARER_IN_ANOTHER_CASE * count
+            and _normalize_label(other) == _normalize_label(label)
         )
         close = (
             other
@@ -72,15 +85,15 @@ def likely_typos(labels: Counter[str]) -> Iterator[tuple[str, str]]:
             yield label, meant
 
 
-def _plain(label: str) -> str:
+def _normalize_label(label: str) -> str:
     return "".join(filter(str.isalnum, label.casefold())) or label
 
 
 def _is_a_slip(label: str, other: str) -> bool:
-    """Whether `label` is `other` cut short, with its letters swapped, or a letter or so out."""
+    """Returns whether `label` is `other` truncated, with swapped letters, or a letter or so out."""
     if other.startswith(label) and label[0].isupper():
         return True
-    label, other = _plain(label), _plain(other)
+    label, other = _normalize_label(label), _normalize_label(other)
     if min(len(label), len(other)) < 3:
         return False
     return sorted(label) == sorted(other) or SequenceMatcher(None, label, other).ratio() >= 0.8
@@ -91,8 +104,8 @@ SHARED = ("records", "documents", "mentions", "compounds")
 
 
 def inspect(sources: Sequence[str], format: str | None = None, **fields: Any) -> Report:
-    """Each source is a split. So is each file of a lone folder or glob, if it is named as one."""
-    splits = _splits_within(sources[0]) if len(sources) == 1 else None
+    """Reports on a corpus. Each source is a split, or in a lone one, each file named as a split."""
+    splits = _find_splits(sources[0]) if len(sources) == 1 else None
     splits = splits or list(dict.fromkeys(sources))
     names = [Path(split).name or split for split in splits]
     names = names if len(set(names)) == len(names) else splits
@@ -104,17 +117,17 @@ def inspect(sources: Sequence[str], format: str | None = None, **fields: Any) ->
         whole.merge(tally)
     return whole.report() | {
         "splits": {name: tally.report() for name, tally in tallies.items()},
-        "overlap": list(_overlaps(tallies)),
-        "likely_typos": list(_typos(whole)),
+        "overlap": list(_measure_overlaps(tallies)),
+        "likely_typos": list(_report_typos(whole)),
         "problems": [
-            {"kind": each.kind, "message": each.message, **_place(each.location)}
-            for each in whole.problems
+            {"kind": notice.kind, "message": notice.message, **_describe_place(notice.location)}
+            for notice in whole.problems
         ],
     }
 
 
-def _splits_within(source: str) -> list[str] | None:
-    entries = entries_by_split(source)
+def _find_splits(source: str) -> list[str] | None:
+    entries = group_by_split(source)
     others = [path.name for path in entries.pop(None, ())]
     if len(entries) < 2:
         return None
@@ -133,8 +146,8 @@ def _read(source: str, format: str | None, **fields: Any) -> Tally:
     return tally
 
 
-def _overlaps(tallies: dict[str, Tally]) -> Iterator[Report]:
-    """How much of each split also occurs in each earlier one."""
+def _measure_overlaps(tallies: dict[str, Tally]) -> Iterator[Report]:
+    """Yields how much of each split also occurs in each earlier one."""
     for (earlier, seen), (later, tally) in combinations(tallies.items(), 2):
         overlap: Report = {"split": later, "also_in": earlier}
         for table in SHARED:
@@ -146,12 +159,12 @@ def _overlaps(tallies: dict[str, Tally]) -> Iterator[Report]:
         yield overlap
 
 
-def _typos(whole: Tally) -> Iterator[Report]:
+def _report_typos(whole: Tally) -> Iterator[Report]:
     for labels in (whole.counts["types"], whole.counts["labels"]):
-        for label, meant in likely_typos(labels):
+        for label, meant in find_likely_typos(labels):
             counts = {"count": labels[label], "like": meant, "like_count": labels[meant]}
-            yield {"label": label, **counts, **_place(whole.first_use[label])}
+            yield {"label": label, **counts, **_describe_place(whole.first_use[label])}
 
 
-def _place(location: Location | None) -> Report:
+def _describe_place(location: Location | None) -> Report:
     return {"path": location and location.path, "line": location and location.line}

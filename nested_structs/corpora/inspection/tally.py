@@ -9,13 +9,8 @@ from typing import Any
 from nested_structs.errors import InputError, Location
 from nested_structs.scoring.breakdowns import Report
 from nested_structs.scoring.fractions import share
-from nested_structs.scoring.mentions import (
-    Mention,
-    entity_mentions,
-    overlapping,
-    standings,
-)
-from nested_structs.structures import Document, Notice
+from nested_structs.scoring.mentions import entity_mentions, overlapping, standings
+from nested_structs.structures import Document, Notice, Span
 from nested_structs.structures.compounds import check_compound
 
 
@@ -51,13 +46,18 @@ class Tally:
         sums = self.counts["sums"]
         sums["with_entities"] += 1
         sums["discontinuous"] += len(document.discontinuous)
+        for span in document.mentions:
+            if span.identifier:
+                self.counts["identifiers"][span.identifier] += 1
+            if span.source:
+                self.counts["sources"][span.source] += 1
         mentions = entity_mentions(document)
         for mention, standing in standings(mentions).items():
             self.first_use.setdefault(mention.type, document.location)
             self.counts["types"][mention.type] += 1
             self.counts["lengths"][mention.size] += 1
             self.counts["depths"][standing.depth] += 1
-            self.counts["mentions"][hash(_words(document, mention))] += 1
+            self.counts["mentions"][hash(_get_words(document, mention))] += 1
             sums["nested"] += standing.nesting != "flat"
         for outer, inner in overlapping(mentions):
             if outer.strictly_contains(inner):
@@ -86,7 +86,7 @@ class Tally:
                 self.problems.append(Notice("not a tree", error.message, document.location))
             if compound.spans:
                 extents = {(span.start, span.end) for span in compound.spans}
-                self.counts["tree_depths"][_depth(extents)] += 1
+                self.counts["tree_depths"][_measure_depth(extents)] += 1
             for span in compound.spans:
                 self.first_use.setdefault(span.type, document.location)
                 self.counts["labels"][span.type] += 1
@@ -101,32 +101,35 @@ class Tally:
             "empty_records": lengths[0],
             "unlabelled_records": sums["unlabelled"],
             "repeated_records": counts["records"].total() - len(counts["records"]),
-            "record_length": _spread(lengths),
+            "record_length": _summarize(lengths),
         }
         if sums["with_entities"]:
-            report["entities"] = self._entity_report()
+            report["entities"] = self._report_entities()
         if sums["with_compounds"]:
-            report["compounds"] = self._compound_report()
+            report["compounds"] = self._report_compounds()
         return report
 
-    def _entity_report(self) -> Report:
+    def _report_entities(self) -> Report:
         counts, sums = self.counts, self.counts["sums"]
         return {
             "mentions": counts["types"].total(),
             "nested": sums["nested"],
             "discontinuous": sums["discontinuous"],
+            "with_identifier": counts["identifiers"].total(),
+            "identifiers": len(counts["identifiers"]),
             "same_span_pairs": sums["two_types"],
-            "length": _spread(counts["lengths"]),
+            "length": _summarize(counts["lengths"]),
             "by_type": dict(counts["types"].most_common()),
-            "by_length": _in_order(counts["lengths"]),
-            "by_depth": _in_order(counts["depths"]),
+            "by_source": dict(counts["sources"].most_common()),
+            "by_length": _sort_by_key(counts["lengths"]),
+            "by_depth": _sort_by_key(counts["depths"]),
             "nested_pairs": sums["pairs"],
             "shared_boundary": {
                 side: share(sums[side], sums["pairs"]) for side in ("left", "right", "either")
             },
         }
 
-    def _compound_report(self) -> Report:
+    def _report_compounds(self) -> Report:
         counts = self.counts
         return {
             "compounds": counts["sizes"].total(),
@@ -134,29 +137,29 @@ class Tally:
             "unparsed": counts["sums"]["unparsed"],
             "brackets": counts["labels"].total(),
             "by_type": dict(counts["labels"].most_common()),
-            "by_size": _in_order(counts["sizes"]),
-            "by_depth": _in_order(counts["tree_depths"]),
+            "by_size": _sort_by_key(counts["sizes"]),
+            "by_depth": _sort_by_key(counts["tree_depths"]),
         }
 
 
-def _words(document: Document, mention: Mention) -> tuple[str, ...]:
+def _get_words(document: Document, mention: Span) -> tuple[str, ...]:
     return tuple(token for start, end in mention.pieces for token in document.tokens[start:end])
 
 
-def _describe(document: Document, mention: Mention) -> str:
+def _describe(document: Document, mention: Span) -> str:
     surface = " ... ".join(document.surface(start, end) for start, end in mention.pieces)
     return f"{mention.type} {surface!r} [{mention.start}, {mention.end})"
 
 
-def _depth(extents: set[tuple[int, int]]) -> int:
-    """The most brackets around one component. A unary chain counts once."""
+def _measure_depth(extents: set[tuple[int, int]]) -> int:
+    """Returns the most brackets around one component. A unary chain counts once."""
     return max(Counter(token for start, end in extents for token in range(start, end)).values())
 
 
-def _spread(counts: Counter[int]) -> dict[str, float]:
+def _summarize(counts: Counter[int]) -> dict[str, float]:
     values = list(counts.elements()) or [0]
     return {"mean": sum(values) / len(values), "median": median(values), "max": max(values)}
 
 
-def _in_order(counts: Mapping[int, int]) -> dict[int, int]:
+def _sort_by_key(counts: Mapping[int, int]) -> dict[int, int]:
     return dict(sorted(counts.items()))

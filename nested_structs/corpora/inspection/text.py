@@ -16,126 +16,144 @@ _LENGTH_BOUNDS = (1, 2, 3, 4, 5, 10, 15, 30)
 _SIZE_BOUNDS = (2, 3, 4, 5, 6, 7, 10, 15)
 _DEPTH_BOUNDS = (1, 2, 3, 4, 5, 6)
 
-_table = partial(table, gap="   ", rule=False)
+_format_table = partial(table, gap="   ", rule=False)
 
 
 def format_report(report: Report) -> str:
     columns = dict(report["splits"])
     if len(columns) > 1:
         columns["all"] = report
-    rows = [["", *columns], *_sizes(list(columns.values()))]
-    for task, section in (("entities", _entities), ("compounds", _compounds)):
+    rows = [["", *columns], *_tabulate_sizes(list(columns.values()))]
+    for task, section in (("entities", _tabulate_entities), ("compounds", _tabulate_compounds)):
         if task in report:
             rows += section([column.get(task, {}) for column in columns.values()])
-    sections = [_table(rows), _overlap(report), _typos(report), *_problems(report)]
+    sections = [
+        _format_table(rows),
+        _format_overlap(report),
+        _format_typos(report),
+        *_format_problems(report),
+    ]
     return "\n\n".join(filter(None, sections))
 
 
-def _sizes(columns: list[Report]) -> Iterator[Row]:
-    yield _row("Records", columns, "records")
-    yield from _if_any("  empty", columns, "empty_records")
-    yield from _if_any("  unlabelled", columns, "unlabelled_records")
-    yield from _if_any("  repeats of another", columns, "repeated_records")
-    yield from _if_any("Documents", columns, "documents")
-    yield _row("Tokens", columns, "tokens")
+def _tabulate_sizes(columns: list[Report]) -> Iterator[Row]:
+    yield _make_row("Records", columns, "records")
+    yield from _make_row_if_any("  empty", columns, "empty_records")
+    yield from _make_row_if_any("  unlabelled", columns, "unlabelled_records")
+    yield from _make_row_if_any("  repeats of another", columns, "repeated_records")
+    yield from _make_row_if_any("Documents", columns, "documents")
+    yield _make_row("Tokens", columns, "tokens")
     lengths = [column["record_length"] for column in columns]
-    yield _row("  mean in a record", lengths, "mean", "{:.1f}")
-    yield _row("  most in a record", lengths, "max")
+    yield _make_row("  mean in a record", lengths, "mean", "{:.1f}")
+    yield _make_row("  most in a record", lengths, "max")
 
 
-def _entities(columns: list[Report]) -> Iterator[Row]:
+def _tabulate_entities(columns: list[Report]) -> Iterator[Row]:
     yield []
-    yield _row("Mentions", columns, "mentions")
-    yield _row("  in or around another", columns, "nested")
-    yield from _if_any("  discontinuous", columns, "discontinuous")
-    yield from _if_any("  pairs on one span", columns, "same_span_pairs")
-    yield from _types("Mentions by type", columns)
-    yield from _ranges("Mentions by length in tokens", columns, "by_length", _LENGTH_BOUNDS)
-    yield _row("  longest", [column.get("length", {}) for column in columns], "max")
-    yield from _ranges("Mentions by depth", columns, "by_depth", _DEPTH_BOUNDS)
+    yield _make_row("Mentions", columns, "mentions")
+    yield _make_row("  in or around another", columns, "nested")
+    yield from _make_row_if_any("  discontinuous", columns, "discontinuous")
+    yield from _make_row_if_any("  pairs on one span", columns, "same_span_pairs")
+    yield from _make_row_if_any("  with an identifier", columns, "with_identifier")
+    yield from _make_row_if_any("Distinct identifiers", columns, "identifiers")
+    yield from _tabulate_names("Mentions by type", columns, "by_type")
+    if columns[-1]["by_source"]:
+        yield from _tabulate_names("Mentions by source", columns, "by_source")
+    yield from _tabulate_ranges(
+        "Mentions by length in tokens", columns, "by_length", _LENGTH_BOUNDS
+    )
+    yield _make_row("  longest", [column.get("length", {}) for column in columns], "max")
+    yield from _tabulate_ranges("Mentions by depth", columns, "by_depth", _DEPTH_BOUNDS)
     yield []
-    yield _row("Nested pairs", columns, "nested_pairs")
+    yield _make_row("Nested pairs", columns, "nested_pairs")
     shares: list[Report] = [
         column["shared_boundary"] if column.get("nested_pairs") else {} for column in columns
     ]
     for side, boundary in (("left", "the left"), ("right", "the right"), ("either", "either")):
-        yield _row(f"  sharing {boundary} boundary", shares, side, "{:.2%}")
+        yield _make_row(f"  sharing {boundary} boundary", shares, side, "{:.2%}")
 
 
-def _compounds(columns: list[Report]) -> Iterator[Row]:
+def _tabulate_compounds(columns: list[Report]) -> Iterator[Row]:
     yield []
-    yield _row("Compounds", columns, "compounds")
-    yield _row("  distinct", columns, "distinct")
-    yield from _if_any("  unparsed", columns, "unparsed")
-    yield _row("Brackets", columns, "brackets")
-    yield from _ranges("Compounds by components", columns, "by_size", _SIZE_BOUNDS)
-    yield _row("  most", [{"max": max(c.get("by_size") or [0])} for c in columns], "max")
-    yield from _ranges("Compounds by depth", columns, "by_depth", _DEPTH_BOUNDS)
-    yield from _types("Brackets by label", columns)
+    yield _make_row("Compounds", columns, "compounds")
+    yield _make_row("  distinct", columns, "distinct")
+    yield from _make_row_if_any("  unparsed", columns, "unparsed")
+    yield _make_row("Brackets", columns, "brackets")
+    yield from _tabulate_ranges("Compounds by components", columns, "by_size", _SIZE_BOUNDS)
+    yield _make_row("  most", [{"max": max(c.get("by_size") or [0])} for c in columns], "max")
+    yield from _tabulate_ranges("Compounds by depth", columns, "by_depth", _DEPTH_BOUNDS)
+    yield from _tabulate_names("Brackets by label", columns, "by_type")
 
 
-def _types(title: str, columns: list[Report]) -> Iterator[Row]:
-    counts: list[Counter[str]] = [Counter(column.get("by_type", {})) for column in columns]
+def _tabulate_names(title: str, columns: list[Report], key: str) -> Iterator[Row]:
+    counts: list[Counter[str]] = [Counter(column.get(key, {})) for column in columns]
     types = list(counts[-1])
     yield from ([], [title])
     for name in types[:_MOST_TYPES]:
-        yield [f"  {name}", *(f"{each[name]:,}" for each in counts)]
+        yield [f"  {name}", *(f"{count[name]:,}" for count in counts)]
     if rest := types[_MOST_TYPES:]:
-        sums = (sum(each[name] for name in rest) for each in counts)
-        yield [f"  {len(rest):,} more (see --json)", *(f"{each:,}" for each in sums)]
+        sums = (sum(count[name] for name in rest) for count in counts)
+        yield [f"  {len(rest):,} more (see --json)", *(f"{total:,}" for total in sums)]
 
 
-def _ranges(title: str, columns: list[Report], key: str, bounds: Sequence[int]) -> Iterator[Row]:
-    """Counts in ranges that start at `bounds`, up to the last that has any."""
+def _tabulate_ranges(
+    title: str, columns: list[Report], key: str, bounds: Sequence[int]
+) -> Iterator[Row]:
+    """Yields counts in ranges that start at `bounds`, up to the last that has any."""
     counts = [column.get(key, {}) for column in columns]
     largest = max(counts[-1], default=0)
     yield from ([], [title])
     for low, above in zip(bounds, [*bounds[1:], None], strict=True):
         if low <= largest:
-            name = (
-                f"{low}+" if not above else f"{low}" if above == low + 1 else f"{low}-{above - 1}"
-            )
+            name = _name_range(low, above)
             values = range(low, above or largest + 1)
-            yield [f"  {name}", *(f"{sum(each.get(n, 0) for n in values):,}" for each in counts)]
+            sums = (sum(count.get(value, 0) for value in values) for count in counts)
+            yield [f"  {name}", *(f"{total:,}" for total in sums)]
 
 
-def _row(title: str, columns: list[Report], key: str, style: str = "{:,}") -> Row:
+def _name_range(low: int, above: int | None) -> str:
+    if above is None:
+        return f"{low}+"
+    return str(low) if above == low + 1 else f"{low}-{above - 1}"
+
+
+def _make_row(title: str, columns: list[Report], key: str, style: str = "{:,}") -> Row:
     return [title, *(style.format(column[key]) if key in column else "-" for column in columns)]
 
 
-def _if_any(title: str, columns: list[Report], key: str) -> list[Row]:
-    return [_row(title, columns, key)] if columns[-1][key] else []
+def _make_row_if_any(title: str, columns: list[Report], key: str) -> list[Row]:
+    return [_make_row(title, columns, key)] if columns[-1][key] else []
 
 
-def _overlap(report: Report) -> str:
-    tables = [name for name in SHARED if any(name in each for each in report["overlap"])]
+def _format_overlap(report: Report) -> str:
+    tables = [name for name in SHARED if any(name in pair for pair in report["overlap"])]
     rows = [
         [
-            f"  {each['split']} in {each['also_in']}",
-            *("{count:,} ({share:.1%})".format(**each[t]) if t in each else "-" for t in tables),
+            f"  {pair['split']} in {pair['also_in']}",
+            *("{count:,} ({share:.1%})".format(**pair[t]) if t in pair else "-" for t in tables),
         ]
-        for each in report["overlap"]
+        for pair in report["overlap"]
     ]
-    return _table([["Overlap between splits", *tables], *rows]) if rows else ""
+    return _format_table([["Overlap between splits", *tables], *rows]) if rows else ""
 
 
-def _typos(report: Report) -> str:
+def _format_typos(report: Report) -> str:
     lines = [
-        f"  {each['label']!r} ({each['count']:,}) is like {each['like']!r} "
-        f"({each['like_count']:,}), first at {_place(each)}"
-        for each in report["likely_typos"]
+        f"  {typo['label']!r} ({typo['count']:,}) is like {typo['like']!r} "
+        f"({typo['like_count']:,}), first at {_format_place(typo)}"
+        for typo in report["likely_typos"]
     ]
     return "\n".join(["Rare labels that look like typos", *map(printable, lines)]) if lines else ""
 
 
-def _problems(report: Report) -> Iterator[str]:
+def _format_problems(report: Report) -> Iterator[str]:
     if not report["problems"]:
         yield "Every record is readable, and no span is repeated, crossing, broken or misaligned."
-    for kind in dict.fromkeys(each["kind"] for each in report["problems"]):
-        problems = [each for each in report["problems"] if each["kind"] == kind]
-        lines = [printable(f"  {_place(each)}: {each['message']}") for each in problems]
+    for kind in dict.fromkeys(item["kind"] for item in report["problems"]):
+        problems = [item for item in report["problems"] if item["kind"] == kind]
+        lines = [printable(f"  {_format_place(item)}: {item['message']}") for item in problems]
         yield "\n".join([f"{kind.capitalize()}: {len(lines):,}", *lines])
 
 
-def _place(item: Report) -> str:
+def _format_place(item: Report) -> str:
     return str(Location(str(item["path"]), item["line"]))

@@ -12,7 +12,7 @@ _MULTILINGUAL_SCRIPTS = (
     "Hangul Hebrew Hiragana Kannada Katakana Khmer Lao Latin Malayalam Myanmar Oriya Sinhala Tamil "
     "Telugu Thai"
 )
-# The least `share_of_common_words`. Of builtin:biomed's, abstracts have 0.78, software manuals
+# The least `measure_common_words`. Of builtin:biomed's, abstracts have 0.78, software manuals
 # 0.43 and novels 0.28. builtin:genia is the better start only for text on its own narrow subject.
 _LEAST_LIKENESS = {"genia": 0.85, "biomed": 0.58}
 _LEAST_KNOWN_MEMBERS = 0.2
@@ -32,10 +32,10 @@ class Recipe:
     settings: dict[str, Any] = field(default_factory=dict)
     """Keys as Jsonnet writes them, with their colons."""
 
-    def but(self, settings: dict[str, Any]) -> "Recipe":
+    def extend(self, settings: dict[str, Any]) -> "Recipe":
         return replace(self, settings=self.settings | settings)
 
-    def epochs(self, sentences: int) -> int:
+    def choose_epochs(self, sentences: int) -> int:
         return min(max(round(self.effort / math.sqrt(sentences)), self.least_epochs), _MOST_EPOCHS)
 
 
@@ -47,7 +47,7 @@ class Choice(NamedTuple):
 _FINE_TUNING = Recipe("fine_tuning.libsonnet", effort=300, least_epochs=4, speed=2000)
 _WORDS = Recipe("lhbn_genia_raw.jsonnet", effort=900, least_epochs=10, speed=3000)
 _SMALL_ENGLISH = Recipe("lhbn_genia_minilm.jsonnet", effort=320, least_epochs=4, speed=450)
-_SMALL_MULTILINGUAL = replace(_SMALL_ENGLISH, speed=200).but(
+_SMALL_MULTILINGUAL = replace(_SMALL_ENGLISH, speed=200).extend(
     {
         "transformer::": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "transformer_learning_rate::": 1e-4,
@@ -56,28 +56,30 @@ _SMALL_MULTILINGUAL = replace(_SMALL_ENGLISH, speed=200).but(
     }
 )
 _BASE = Recipe("lhbn_genia_base.jsonnet", effort=400, least_epochs=5, speed=70)
-_BASE_MULTILINGUAL = _BASE.but(
+_BASE_MULTILINGUAL = _BASE.extend(
     {"transformer::": "FacebookAI/xlm-roberta-base", "transformer_learning_rate::": 3e-5}
 )
 _CHART = Recipe("depnecti_chart.jsonnet", effort=1500, least_epochs=20, speed=3000)
 
 
-def batch_size(sentences: int) -> int:
+def choose_batch_size(sentences: int) -> int:
     return max(size for size, least in _SENTENCES_FOR_BATCH.items() if sentences >= least)
 
 
-def for_entities(survey: Survey, gpu: bool, download: bool, transformer: str | None) -> Choice:
-    marks = survey.marks_inside_words()
+def choose_for_entities(
+    survey: Survey, gpu: bool, download: bool, transformer: str | None
+) -> Choice:
+    marks = survey.find_marks_inside_words()
     tokenizer = {"type:": "punctuation", "inside_words:": marks} if marks else None
     reader = {"tokenizer:": tokenizer, "normalize:": survey.is_english}
-    choice = None if transformer else _like_a_builtin(survey)
-    recipe, reason = choice or _from_the_start(survey, gpu, download, transformer)
-    return Choice(recipe.but({"dataset_reader+:": reader}), reason)
+    choice = None if transformer else _choose_builtin(survey)
+    recipe, reason = choice or _choose_new_model(survey, gpu, download, transformer)
+    return Choice(recipe.extend({"dataset_reader+:": reader}), reason)
 
 
-def _like_a_builtin(survey: Survey) -> Choice | None:
+def _choose_builtin(survey: Survey) -> Choice | None:
     for name, least in _LEAST_LIKENESS.items() if survey.is_english else ():
-        if (share := survey.share_of_common_words(name)) >= least:
+        if (share := survey.measure_common_words(name)) >= least:
             settings = {
                 "archive::": f"builtin:{name}",
                 "learning_rate::": 3e-3,
@@ -85,23 +87,23 @@ def _like_a_builtin(survey: Survey) -> Choice | None:
                 "model+:": {"unmarked_inside:": None},
             }
             return Choice(
-                _FINE_TUNING.but(settings),
+                _FINE_TUNING.extend(settings),
                 f"Fine-tunes builtin:{name}, since the text is like its own: {share:.0%} of the "
                 "longer words are common there. Nothing is downloaded.",
             )
     return None
 
 
-def _from_the_start(survey: Survey, gpu: bool, download: bool, transformer: str | None) -> Choice:
+def _choose_new_model(survey: Survey, gpu: bool, download: bool, transformer: str | None) -> Choice:
     if transformer:
         own = {"transformer+:": {"transformer_kwargs:": None}}
-        recipe = _BASE_MULTILINGUAL.but({"transformer::": transformer, "model+:": own})
+        recipe = _BASE_MULTILINGUAL.extend({"transformer::": transformer, "model+:": own})
         return Choice(
             recipe, "Fine-tunes the transformer that was asked for, at a base model's rate."
         )
     if not download:
         return Choice(_WORDS, "Learns from words and characters alone, so as to download nothing.")
-    if (script := survey.script()) not in _MULTILINGUAL_SCRIPTS.split():
+    if (script := survey.detect_script()) not in _MULTILINGUAL_SCRIPTS.split():
         return Choice(
             _WORDS,
             f"Learns from words and characters alone, since the usual transformers cannot read the "
@@ -121,8 +123,8 @@ def _from_the_start(survey: Survey, gpu: bool, download: bool, transformer: str 
     )
 
 
-def for_compounds(survey: Survey) -> Choice:
-    share = survey.share_of_known_members("necti")
+def choose_for_compounds(survey: Survey) -> Choice:
+    share = survey.measure_known_members("necti")
     if share < _LEAST_KNOWN_MEMBERS:
         return Choice(
             _CHART,
@@ -131,7 +133,7 @@ def for_compounds(survey: Survey) -> Choice:
         )
     settings = {"archive::": "builtin:necti", "task::": "compounds", "learning_rate::": 1e-3}
     return Choice(
-        _FINE_TUNING.but(settings),
+        _FINE_TUNING.extend(settings),
         f"Fine-tunes builtin:necti, which knows {share:.0%} of the compounds' members. Nothing is "
         "downloaded.",
     )

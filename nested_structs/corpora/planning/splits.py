@@ -2,12 +2,18 @@
 
 import logging
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
-from nested_structs.corpora.inspection.report import entries_by_split
-from nested_structs.corpora.planning.holding_out import hold_out, is_labelled, labels_of, wording
+from nested_structs.corpora.inspection.report import group_by_split
+from nested_structs.corpora.planning.holding_out import (
+    hold_out,
+    is_labelled,
+    list_labels,
+    normalize_text,
+)
 from nested_structs.errors import InputError, Location
-from nested_structs.formats import read_documents
+from nested_structs.formats import read_documents, read_records
 from nested_structs.structures import Document
 
 logger = logging.getLogger(__name__)
@@ -20,40 +26,65 @@ _LISTED = 8
 
 
 def read_splits(source: str, format: str | None, **fields: Any) -> Splits:
-    """All of a corpus is `train`, unless it has files or folders that are named as splits."""
-    entries = entries_by_split(source)
+    """Reads a corpus. All is `train`, unless it has files or folders that are named as splits."""
+    entries = group_by_split(source)
     others = entries.pop(None, [])
     if "train" not in entries or (len(entries) == 1 and not others):
         if entries and others:
             logger.warning(
                 "Nothing here is named `train`, so all is split afresh, even %s.",
-                _listed(str(path) for paths in entries.values() for path in paths),
+                _format_list(str(path) for paths in entries.values() for path in paths),
             )
         return {"train": list(read_documents(source, format, **fields))}
-    if others:
-        logger.warning("Not read, as their names give no split: %s", _listed(map(str, others)))
-    return {
-        str(split): [each for path in paths for each in read_documents(path, format, **fields)]
+    splits = {
+        str(split): [record for path in paths for record in read_documents(path, format, **fields)]
         for split, paths in entries.items()
     }
+    _check_nothing_is_lost(others, splits, format, fields)
+    return splits
 
 
-def only_labelled(splits: Splits, task: str, source: str) -> Splits:
-    """Training refuses a record that is not annotated yet."""
+def _check_nothing_is_lost(
+    others: list[Path], splits: Splits, format: str | None, fields: dict[str, Any]
+) -> None:
+    """Refuses to pass over labelled text that is in no split. It may be train or test data."""
+    seen = {normalize_text(record) for records in splits.values() for record in records}
+    for path in others:
+        if not _read_labelled_texts(path, format, fields) <= seen:
+            raise InputError(
+                "has labelled records, but its name gives no split, unlike others beside it. "
+                "Put `train`, `dev` or `test` in its name, or move it away",
+                Location(str(path)),
+            )
+    if others:
+        logger.info("Left out, as they add no labelled text: %s", _format_list(map(str, others)))
+
+
+def _read_labelled_texts(path: Path, format: str | None, fields: dict[str, Any]) -> set[str]:
+    """Returns none for what is no corpus, such as a README or an image."""
+    try:
+        records = [r for r in read_records(path, format, **fields) if isinstance(r, Document)]
+    except InputError:
+        return set()
+    return {normalize_text(record) for record in records if list_labels(record)}
+
+
+def keep_labelled(splits: Splits, task: str, source: str) -> Splits:
+    """Leaves out the records that are not annotated yet, which training would refuse."""
     kept = {
         name: [document for document in documents if is_labelled(document, task)]
         for name, documents in splits.items()
     }
-    if not any(map(labels_of, kept["train"])):
+    if not any(map(list_labels, kept["train"])):
         raise InputError("has no entity and no parsed compound to learn from", Location(source))
     for name, documents in splits.items():
-        if others := [each for each in documents if not is_labelled(each, task)]:
+        if others := [record for record in documents if not is_labelled(record, task)]:
             message = "Left out %d record(s) of %s that are empty or not annotated, first at %s."
             logger.warning(message, len(others), name, others[0].location)
     return {name: documents for name, documents in kept.items() if documents}
 
 
-def completed(splits: Splits, shares: dict[str, float | None], seed: int) -> Splits:
+def complete_splits(splits: Splits, shares: dict[str, float | None], seed: int) -> Splits:
     """Takes `shares` of the training data for the splits that are missing; dev has a default."""
     splits = dict(splits)
     _warn_of_overlap(splits)
@@ -62,7 +93,7 @@ def completed(splits: Splits, shares: dict[str, float | None], seed: int) -> Spl
         if name in splits and share is not None:
             raise InputError(f"the corpus has its own {name} split; leave out --{name}-share")
         if name == "dev" and name not in splits:
-            share = share or left * _dev_share(splits["train"])
+            share = share or left * _choose_dev_share(splits["train"])
         if share:
             splits["train"], splits[name] = hold_out(splits["train"], share / left, seed)
             left -= share
@@ -70,15 +101,15 @@ def completed(splits: Splits, shares: dict[str, float | None], seed: int) -> Spl
     return {name: splits[name] for name in ("train", "dev", "test", "ood") if name in splits}
 
 
-def _dev_share(documents: list[Document]) -> float:
-    labels = sum(len(labels_of(document)) for document in documents)
+def _choose_dev_share(documents: list[Document]) -> float:
+    labels = sum(len(list_labels(document)) for document in documents)
     return min(max(_ENOUGH_DEV_LABELS / labels, _LEAST_DEV_SHARE), _MOST_DEV_SHARE)
 
 
 def _warn_of_overlap(splits: Splits) -> None:
-    seen = set(map(wording, splits["train"]))
+    seen = set(map(normalize_text, splits["train"]))
     for name, documents in splits.items():
-        repeats = sum(wording(each) in seen for each in documents if labels_of(each))
+        repeats = sum(normalize_text(record) in seen for record in documents if list_labels(record))
         if repeats and name != "train":
             message = "%d labelled record(s) of the corpus's %s split are in its train split too."
             logger.warning(message, repeats, name)
@@ -86,16 +117,18 @@ def _warn_of_overlap(splits: Splits) -> None:
 
 def _warn_of_missing_labels(splits: Splits) -> None:
     train, dev = (
-        {label for document in splits[name] for label in labels_of(document)}
+        {label for document in splits[name] for label in list_labels(document)}
         for name in ("train", "dev")
     )
     if train - dev:
-        logger.warning("Not in dev, and so never scored there: %s", _listed(sorted(train - dev)))
+        logger.warning(
+            "Not in dev, and so never scored there: %s", _format_list(sorted(train - dev))
+        )
     if dev - train:
-        logger.warning("Not in train, and so never learnt: %s", _listed(sorted(dev - train)))
+        logger.warning("Not in train, and so never learnt: %s", _format_list(sorted(dev - train)))
 
 
-def _listed(names: Iterable[str]) -> str:
+def _format_list(names: Iterable[str]) -> str:
     names = list(names)
     more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
     return ", ".join(names[:_LISTED]) + more

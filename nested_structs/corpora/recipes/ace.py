@@ -4,14 +4,14 @@ import filecmp
 from functools import partial
 from pathlib import Path
 
-from nested_structs.corpora.download import Host, on_github
+from nested_structs.corpora.download import Host, make_github_url
 from nested_structs.corpora.recipe import (
     Corpus,
     Request,
     Splits,
     choose_listed,
-    document_name,
     read_file,
+    to_document_name,
 )
 from nested_structs.corpora.sentences import sentences
 from nested_structs.errors import InputError, Location
@@ -19,7 +19,7 @@ from nested_structs.formats.entities.ace import ANNOTATIONS, PASSES
 
 LISTS = {
     release: Host(
-        on_github(
+        make_github_url(
             "yhcc/CNN_Nested_NER",
             "d1c9fae196e2d7692f3d5afd86694dd933b08d71",
             f"preprocess/splits/{release}",
@@ -52,19 +52,28 @@ def prepare(release: str, request: Request) -> Splits:
     chosen = choose_listed(request.lists or request.scratch, documents, request.source)
     return {
         split: [
-            each for path in paths for text in read_file(path, "ace") for each in sentences(text)
+            sentence
+            for path in paths
+            for text in read_file(path, "ace")
+            for sentence in sentences(text)
         ]
         for split, paths in chosen.items()
     }
 
 
 def _find_documents(release: Path) -> dict[str, Path]:
-    """The last pass of each English document."""
+    """Returns the last annotation pass of each English document."""
     documents: dict[str, Path] = {}
-    for path in sorted(release.rglob(f"[!.]*{ANNOTATIONS}"), key=lambda path: (_age(path), path)):
+    for path in sorted(
+        release.rglob(f"[!.]*{ANNOTATIONS}"), key=lambda path: (_rank_pass(path), path)
+    ):
         if _OTHER_LANGUAGES.isdisjoint(part.lower() for part in path.relative_to(release).parts):
-            chosen = documents.setdefault(document_name(path.name), path)
-            if chosen != path and _age(chosen) == _age(path) and not filecmp.cmp(chosen, path):
+            chosen = documents.setdefault(to_document_name(path.name), path)
+            if (
+                chosen != path
+                and _rank_pass(chosen) == _rank_pass(path)
+                and not filecmp.cmp(chosen, path)
+            ):
                 message = f"is another version of {chosen}; give a folder that holds only one"
                 raise InputError(message, Location(str(path)))
     if not documents:
@@ -73,11 +82,11 @@ def _find_documents(release: Path) -> dict[str, Path]:
     return documents
 
 
-def _age(path: Path) -> int:
+def _rank_pass(path: Path) -> int:
     return PASSES.index(path.parent.name) if path.parent.name in PASSES else len(PASSES)
 
 
-def _corpus(year: int, ldc: str) -> Corpus:
+def _describe_corpus(year: int, ldc: str) -> Corpus:
     return Corpus(
         partial(prepare, f"ace{year}"),
         title=f"ACE {year}",
@@ -88,5 +97,5 @@ def _corpus(year: int, ldc: str) -> Corpus:
     )
 
 
-ACE_2004 = _corpus(2004, "LDC2005T09")
-ACE_2005 = _corpus(2005, "LDC2006T06")
+ACE_2004 = _describe_corpus(2004, "LDC2005T09")
+ACE_2005 = _describe_corpus(2005, "LDC2006T06")

@@ -37,22 +37,22 @@ class _LeftOut(Exception):
 
 
 def fetch_chapters(request: Request) -> Iterator[Chapter]:
-    """Those of the user's copy, or else of a download."""
+    """Returns the chapters of the user's copy, or else of a download."""
     if request.source is None:
-        return _checked(read_chapters(HOST.fetch(ARCHIVE, None, request.scratch)))
+        return _verify_checksum(read_chapters(HOST.fetch(ARCHIVE, None, request.scratch)))
     return read_chapters(request.source)
 
 
 def prepare(request: Request) -> Splits:
     splitter = _Splitter()
     return {
-        "train": splitter.train(fetch_chapters(request)),
-        "dev": splitter.held_out("dev"),
-        "test": splitter.held_out("test"),
+        "train": splitter.read_train(fetch_chapters(request)),
+        "dev": splitter.read_held_out("dev"),
+        "test": splitter.read_held_out("test"),
     }
 
 
-def _checked(chapters: Iterable[Chapter]) -> Iterator[Chapter]:
+def _verify_checksum(chapters: Iterable[Chapter]) -> Iterator[Chapter]:
     sums = []
     for chapter in chapters:
         sums.append(chapter.checksum)
@@ -69,21 +69,21 @@ class _Splitter:
         self._trained_on: set[str] = set()
         self._counts: dict[str, Counter[str]] = {split: Counter() for split in SPLITS}
 
-    def train(self, chapters: Iterable[Chapter]) -> Iterator[Document]:
+    def read_train(self, chapters: Iterable[Chapter]) -> Iterator[Document]:
         for chapter in chapters:
             if chapter.split == "train":
-                yield from self._documents(chapter)
+                yield from self._read_documents(chapter)
             else:
                 self._held.append(chapter)
         self._report("train")
 
-    def held_out(self, split: str) -> Iterator[Document]:
+    def read_held_out(self, split: str) -> Iterator[Document]:
         for chapter in self._held:
             if chapter.split == split:
-                yield from self._documents(chapter)
+                yield from self._read_documents(chapter)
         self._report(split)
 
-    def _documents(self, chapter: Chapter) -> Iterator[Document]:
+    def _read_documents(self, chapter: Chapter) -> Iterator[Document]:
         split = chapter.split
         for line in chapter.lines():
             try:
@@ -96,7 +96,7 @@ class _Splitter:
                 yield Document([], text, doc_id=line.id, segmented=segmented, given_tokens=False)
 
     def _admit(self, text: str, change: str | None, split: str) -> None:
-        """No model is scored on a line that it has seen, or against a repair of ours."""
+        """Refuses a repeat of a training line, and a held-out line that we would have to change."""
         letters = text.replace(" ", "")
         if letters in self._trained_on:
             raise _LeftOut("already in training")
@@ -113,42 +113,45 @@ class _Splitter:
 
 
 def _read(line: Line) -> tuple[str, str, str | None]:
-    """The printed line, its segments, and what we had to do to them."""
+    """Returns the printed line, its segments, and what we had to do to them."""
     printed = [word.printed for word in line.words]
     if not printed or printed != line.text.split() or not all(s.form for s in line.segments):
         raise _LeftOut("not wholly analysed")
     if "_" in line.id:
-        return _joined(line)
-    text = _slp1(line.text)
+        return _join_by_rule(line)
+    text = _to_slp1(line.text)
     letters = printed_words(text.replace("'", "a").split())
-    found = [_word(each, tuple(w.segments)) for each, w in zip(letters, line.words, strict=True)]
+    found = [
+        _segment_word(spelling, tuple(word.segments))
+        for spelling, word in zip(letters, line.words, strict=True)
+    ]
     change = "repaired" if any(is_repaired for _, is_repaired in found) else None
     return slp1_to_iast(text), " ".join(word for word, _ in found), change
 
 
-def _joined(line: Line) -> tuple[str, str, str]:
-    """For a line that the corpus gives with its sandhi undone."""
-    forms = [_form(segment.form) for segment in line.segments]
+def _join_by_rule(line: Line) -> tuple[str, str, str]:
+    """Does the same for a line that the corpus gives with its sandhi undone."""
+    forms = [_to_pausal_form(segment.form) for segment in line.segments]
     if not all(map(_POSSIBLE_END.search, forms)):
         raise _LeftOut("not printed, and with a form that no word has")
-    marks = [" -"[segment.is_member] for segment in line.segments]
+    marks = ["-" if segment.is_member else " " for segment in line.segments]
     segmented = "".join(map(str.__add__, forms, marks))[:-1]
     return slp1_to_iast(join(segmented).text), slp1_to_iast(segmented), "joined by rule"
 
 
 @lru_cache(maxsize=2**18)
-def _word(word: PrintedWord, segments: tuple[Segment, ...]) -> tuple[str, bool]:
-    """The word's segments as they are written out, and whether they were repaired."""
-    given = [_form(segment.form) for segment in segments]
+def _segment_word(word: PrintedWord, segments: tuple[Segment, ...]) -> tuple[str, bool]:
+    """Returns the word's segments as they are written out, and whether they were repaired."""
+    given = [_to_pausal_form(segment.form) for segment in segments]
     # The corpus has both sa and saH for the pronoun, whose visarga is mostly not printed.
     full = [
-        form + "H" * (form in ("sa", "eza") and segment.pos == "PRON")
+        form + "H" if form in ("sa", "eza") and segment.pos == "PRON" else form
         for form, segment in zip(given, segments, strict=True)
     ]
     if full == [word.letters]:
         return slp1_to_iast(word.letters), False
     choices = [full] if full == given else [full, given]
-    forms = next((each for each in choices if word.align(each)), None)
+    forms = next((choice for choice in choices if word.align(choice)), None)
     is_repaired = forms is None
     if forms is None:
         hints = [
@@ -163,11 +166,11 @@ def _word(word: PrintedWord, segments: tuple[Segment, ...]) -> tuple[str, bool]:
 
 
 @lru_cache(maxsize=2**18)
-def _form(text: str) -> str:
-    return pausal(_slp1(text))
+def _to_pausal_form(text: str) -> str:
+    return pausal(_to_slp1(text))
 
 
-def _slp1(text: str) -> str:
+def _to_slp1(text: str) -> str:
     letters = iast_to_slp1(text.replace("\uffb1", "ḷ"))  # The corpus's misspelling of that letter.
     if letters is None or "-" in letters or "+" in letters:
         raise _LeftOut("characters other than letters")

@@ -32,7 +32,7 @@ class Segment(NamedTuple):
 
     @property
     def is_member(self) -> bool:
-        """Whether the next segment goes on with its compound."""
+        """Whether the next segment continues its compound."""
         return "Case=Cpd" in self.features
 
 
@@ -105,7 +105,7 @@ class Chapter:
 
 
 def _add_row(row: str, words: list[Word], last_of_word: int) -> int:
-    """Returns the number of the last segment of the last word."""
+    """Adds a row to `words`, and returns the number of the last word's last segment."""
     index, printed, lemma, pos, _, features, _, _, _, other = row.split("\t")
     if "-" in index:
         words.append(Word(printed, []))
@@ -119,9 +119,9 @@ def _add_row(row: str, words: list[Word], last_of_word: int) -> int:
 
 
 def read_chapters(source: Path) -> Iterator[Chapter]:
-    """Every `.conllu` file of a folder, or of a tar or zip archive, in the order they stand in."""
+    """Yields every `.conllu` file of a folder, or of a tar or zip archive, in their order."""
     found = False
-    for name, content in _files(source):
+    for name, content in _read_files(source):
         found = True
         try:
             text = content.decode("utf-8-sig").replace("\r\n", "\n")
@@ -132,7 +132,7 @@ def read_chapters(source: Path) -> Iterator[Chapter]:
         raise InputError("holds no .conllu file of the DCS", Location(str(source)))
 
 
-def _files(source: Path) -> Iterator[tuple[str, bytes]]:
+def _read_files(source: Path) -> Iterator[tuple[str, bytes]]:
     try:
         if source.is_dir():
             for path in sorted(source.rglob("*.conllu")):
@@ -148,10 +148,10 @@ def _files(source: Path) -> Iterator[tuple[str, bytes]]:
                     if _is_chapter(member.name) and (file := archive.extractfile(member)):
                         yield f"{source}: {member.name}", file.read()
     except (tarfile.TarError, zipfile.BadZipFile, EOFError, LZMAError, zlib.error):
-        message = "is neither a folder nor a whole tar or zip archive"
+        message = "is neither a folder nor a complete tar or zip archive"
         raise InputError(message, Location(str(source))) from None
 
 
 def _is_chapter(path: str) -> bool:
-    """macOS puts a file `._NAME` beside each that it archives."""
+    """Returns whether a file is a chapter. macOS adds a file `._NAME` for each in an archive."""
     return path.endswith(".conllu") and not PurePosixPath(path).name.startswith("._")

@@ -42,32 +42,34 @@ _STEP = 1 / 8
 Matrix = NDArray[np.float32]
 
 
-def lines_to_learn_from(
+def select_lines(
     chapters: Iterable[Chapter], held_out: Iterable[Sequence[str]]
 ) -> Iterator[list[Segment]]:
-    """The lines in SLP1, less NeCTIS-OOD's works and all that quotes a `held_out` sentence."""
-    runs = {run for words in held_out for run in _runs(words)}
+    """Yields the lines in SLP1, less NeCTIS-OOD's works and all that quotes `held_out`."""
+    runs = {run for words in held_out for run in _list_runs(words)}
     slp1 = cache(lambda word: to_slp1([word], "iast")[0])
-    in_slp1 = cache(lambda each: each._replace(form=slp1(each.form), lemma=slp1(each.lemma)))
+    in_slp1 = cache(
+        lambda segment: segment._replace(form=slp1(segment.form), lemma=slp1(segment.lemma))
+    )
     quoted = 0
     for chapter in chapters:
         if chapter.work not in OUT_OF_DOMAIN_WORKS:
             for line in chapter.lines():
                 segments = list(map(in_slp1, line.segments))
-                if runs.isdisjoint(_runs([each.form for each in segments])):
+                if runs.isdisjoint(_list_runs([segment.form for segment in segments])):
                     yield segments
                 else:
                     quoted += 1
     logger.info(f"Left out {quoted:,} lines that share {SHARED_RUN} running words with NeCTIS")
 
 
-def _runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+def _list_runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
     plain = list(map(plain_member, words))
     return zip(*(plain[start:] for start in range(SHARED_RUN)), strict=False)
 
 
-def stem_of(segment: Segment) -> str:
-    """The DCS's lemma is the stem of a noun or an adjective, but the root of a participle."""
+def find_stem(segment: Segment) -> str:
+    """Returns a segment's stem. The DCS's lemma is that of a nominal, but a participle's root."""
     if segment.pos in ("NOUN", "ADJ", "NUM"):
         return plain_member(segment.lemma)
     if segment.is_member or segment.form in ("a", "an"):
@@ -80,16 +82,16 @@ def stem_of(segment: Segment) -> str:
     return plain_word(segment.form)
 
 
-def lexicon(lines: Iterable[Sequence[Segment]]) -> tuple[list[str], Matrix]:
-    """The stems, commonest first, and a row for each: its grammar, and then its meaning."""
+def build_lexicon(lines: Iterable[Sequence[Segment]]) -> tuple[list[str], Matrix]:
+    """Returns the stems, commonest first, and a row for each: its grammar, then its meaning."""
     text = _Text(lines)
     counts = np.bincount(text.stems)
-    is_declined = np.bincount(text.stems, text.marks(*_CASES, "=Cpd").any(1)) > 0
+    is_declined = np.bincount(text.stems, text.select_marks(*_CASES, "=Cpd").any(1)) > 0
     is_word = np.array([stem.isascii() and stem.isalpha() for stem in text.names])
     wanted = is_word & (counts >= np.where(is_declined, _LEAST_FOR_DECLINED, _LEAST_FOR_UNDECLINED))
     kept = sorted(np.flatnonzero(wanted), key=lambda row: (-counts[row], text.names[row]))
-    meanings = _meanings(text, wanted & (counts >= _LEAST_FOR_MEANING))
-    table = np.hstack([np.log1p(counts)[:, None] / 5, _grammar(text), meanings])[kept]
+    meanings = _embed_meanings(text, wanted & (counts >= _LEAST_FOR_MEANING))
+    table = np.hstack([np.log1p(counts)[:, None] / 5, _describe_grammar(text), meanings])[kept]
     return [text.names[row] for row in kept], (np.round(table / _STEP) * _STEP).astype(np.float32)
 
 
@@ -98,84 +100,88 @@ class _Text:
 
     def __init__(self, lines: Iterable[Sequence[Segment]]) -> None:
         numbers: dict[Segment, int] = {}
-        rows = [[numbers.setdefault(each, len(numbers)) for each in line] for line in lines]
+        rows = [[numbers.setdefault(segment, len(numbers)) for segment in line] for line in lines]
         self._segments = np.array([number for row in rows for number in row])
         self._marks = np.array([[m in s.pos + s.features for m in _MARKS] for s in numbers])
-        names, stems = np.unique([stem_of(each) for each in numbers], return_inverse=True)
-        _, lemmas = np.unique([each.lemma for each in numbers], return_inverse=True)
+        names, stems = np.unique([find_stem(segment) for segment in numbers], return_inverse=True)
+        _, lemmas = np.unique([segment.lemma for segment in numbers], return_inverse=True)
         self.names: list[str] = names.tolist()
         self.stems, self.lemmas = stems[self._segments], lemmas[self._segments]
         self.lines = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-        self.is_member = self.marks("=Cpd")[:, 0]
+        self.is_member = self.select_marks("=Cpd")[:, 0]
         self.follows_member = np.roll(self.is_member, 1)
 
-    def marks(self, *names: str) -> NDArray[np.bool_]:
-        """Shape: (segments, names)."""
+    def select_marks(self, *names: str) -> NDArray[np.bool_]:
+        """Returns which segments have each mark. Shape: (segments, names)."""
         return self._marks[:, [_MARKS.index(name) for name in names]][self._segments]
 
-    def shares(self, marks: NDArray[np.bool_], among: NDArray[np.bool_]) -> NDArray[np.float64]:
-        """Shape: (stems, marks). How many of a stem's uses `among` these have each mark."""
+    def compute_shares(
+        self, marks: NDArray[np.bool_], among: NDArray[np.bool_]
+    ) -> NDArray[np.float64]:
+        """Returns the share of a stem's uses `among` these with each mark: (stems, marks)."""
         stems, size = self.stems[among], len(self.names)
         sums = [np.bincount(stems, column, size) for column in marks[among].T]
         return np.stack(sums, 1) / (np.bincount(stems, minlength=size)[:, None] + 0.5)
 
 
-def _grammar(text: _Text) -> NDArray[np.float64]:
+def _describe_grammar(text: _Text) -> NDArray[np.float64]:
     everywhere = np.ones_like(text.is_member)
-    genders, cases = text.marks(*_GENDERS), text.marks(*_CASES)
+    genders, cases = text.select_marks(*_GENDERS), text.select_marks(*_CASES)
     is_declined = cases.sum(1) > 0
     ends_compound = is_declined & text.follows_member
     stands_alone = is_declined & ~text.follows_member
-    own_gender = text.shares(genders, stands_alone)
+    own_gender = text.compute_shares(genders, stands_alone)
     # A noun takes another gender at the end of a bahuvrihi.
     is_usual = ((own_gender > 0.1)[text.stems] & genders).any(1, keepdims=True)
-    is_changed = text.marks("NOUN") & ~is_usual
-    kinds = text.marks(*_KINDS)
+    is_changed = text.select_marks("NOUN") & ~is_usual
+    kinds = text.select_marks(*_KINDS)
     shares = [
-        text.shares(np.c_[kinds, text.is_member, text.follows_member], everywhere),
+        text.compute_shares(np.c_[kinds, text.is_member, text.follows_member], everywhere),
         own_gender,
-        text.shares(np.c_[genders, is_changed], ends_compound),
-        text.shares(
+        text.compute_shares(np.c_[genders, is_changed], ends_compound),
+        text.compute_shares(
             np.roll(np.c_[is_changed & ends_compound[:, None], kinds[:, :3]], -1, 0), text.is_member
         ),
-        text.shares(np.c_[cases, text.marks("=Plur", "=Dual")], is_declined),
+        text.compute_shares(np.c_[cases, text.select_marks("=Plur", "=Dual")], is_declined),
         # The case of the word before tells what a participle or an adjective governs.
-        text.shares(np.roll(cases, 1, 0) & ~cases, ~text.is_member & ~text.follows_member)[:, 1:7],
+        text.compute_shares(np.roll(cases, 1, 0) & ~cases, ~text.is_member & ~text.follows_member)[
+            :, 1:7
+        ],
     ]
     return np.sqrt(np.hstack(shares))
 
 
-def _meanings(text: _Text, wanted: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """The SVD of positive pointwise mutual information (Levy, Goldberg and Dagan, 2015).
+def _embed_meanings(text: _Text, wanted: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Returns the SVD of positive pointwise mutual information (Levy, Goldberg and Dagan, 2015).
 
     A stem's contexts are the lemmas near it, and apart from those its neighbours in compounds.
     """
     is_context = np.bincount(text.lemmas) >= _LEAST_FOR_CONTEXT
     shape = (len(text.names), len(is_context))
 
-    def pairs(distance: int, where: NDArray[np.bool_]) -> sparse.csr_matrix:
+    def count_pairs(distance: int, where: NDArray[np.bool_]) -> sparse.csr_matrix:
         lemmas = np.roll(text.lemmas, -distance)
         where = where & wanted[text.stems] & is_context[lemmas]
         ones = np.ones(where.sum(), dtype=np.float32)
         return sparse.csr_matrix((ones, (text.stems[where], lemmas[where])), shape)
 
     near = sum(
-        pairs(distance, text.lines == np.roll(text.lines, -distance)) / abs(distance) ** 0.5
+        count_pairs(distance, text.lines == np.roll(text.lines, -distance)) / abs(distance) ** 0.5
         for distance in range(-_WINDOW, _WINDOW + 1)
         if distance
     )
-    blocks = (near, pairs(1, text.is_member), pairs(-1, text.follows_member))
-    information = sparse.hstack([_ppmi(block) for block in blocks], format="csr")
+    blocks = (near, count_pairs(1, text.is_member), count_pairs(-1, text.follows_member))
+    information = sparse.hstack([_compute_ppmi(block) for block in blocks], format="csr")
     lengths = np.sqrt(np.asarray(information.power(2).sum(1))).clip(min=1e-6)
     # Long rows count for more in the SVD, but not for as much more as they are long.
     information = information.multiply(lengths**-0.5).tocsr().astype(np.float32)
     vectors, strengths, _ = randomized_svd(information, _MEANING_DIM, n_iter=5, random_state=0)
-    vectors = _unit(vectors * strengths**0.5)
-    vectors = _unit(vectors - vectors[wanted].mean(0))
+    vectors = _normalize_rows(vectors * strengths**0.5)
+    vectors = _normalize_rows(vectors - vectors[wanted].mean(0))
     return vectors * wanted[:, None] * 0.3 * _MEANING_DIM**0.5
 
 
-def _ppmi(counts: sparse.csr_matrix) -> sparse.coo_matrix:
+def _compute_ppmi(counts: sparse.csr_matrix) -> sparse.coo_matrix:
     of_stems, of_contexts = np.asarray(counts.sum(1)).ravel(), np.asarray(counts.sum(0)).ravel()
     smoothed = of_contexts**0.75 / max((of_contexts**0.75).sum(), 1)
     cells = counts.tocoo()
@@ -184,5 +190,5 @@ def _ppmi(counts: sparse.csr_matrix) -> sparse.coo_matrix:
     return cells
 
 
-def _unit(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+def _normalize_rows(rows: NDArray[np.float64]) -> NDArray[np.float64]:
     return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-9)

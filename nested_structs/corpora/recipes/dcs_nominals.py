@@ -37,11 +37,11 @@ class Use(NamedTuple):
 
     @property
     def cell(self) -> Cell | None:
-        return _cell(self.segment.features)
+        return _parse_cell(self.segment.features)
 
 
 @cache
-def _cell(features: str) -> Cell | None:
+def _parse_cell(features: str) -> Cell | None:
     match = _CELL.search(features)
     if match and match[1] in _CASES:
         return Cell(match[2].lower(), _CASES[match[1]], match[3].lower())
@@ -49,7 +49,7 @@ def _cell(features: str) -> Cell | None:
 
 
 def count_uses(chapters: Iterable[Chapter]) -> Counter[Use]:
-    """How often each form is used in each way."""
+    """Counts how often each form is used in each way."""
     printed: Counter[tuple[Segment, bool, str]] = Counter()
     for chapter in chapters:
         for line in chapter.lines():
@@ -69,23 +69,23 @@ def count_uses(chapters: Iterable[Chapter]) -> Counter[Use]:
     return uses
 
 
-def table(uses: Counter[Use]) -> str:
-    """The text of the file."""
+def format_table(uses: Counter[Use]) -> str:
+    """Returns the text of the package's table of nominals."""
     by_stem: dict[tuple[str, str], Counter[Use]] = defaultdict(Counter)
     for use, count in uses.items():
-        if entry := _entry(use.segment):
+        if entry := _classify(use.segment):
             by_stem[entry][use] = count
     entries = sorted((-own.total(), *entry) for entry, own in by_stem.items())
     nominals = (
-        _nominal(stem, kind, by_stem[stem, kind])
+        _make_nominal(stem, kind, by_stem[stem, kind])
         for negative_count, stem, kind in entries
         if -negative_count >= _LEAST_USES
     )
     return CREDIT + "".join(f"{row_of(nominal)}\n" for nominal in nominals if nominal)
 
 
-def _entry(segment: Segment) -> tuple[str, str] | None:
-    """The segment's stem and its kind."""
+def _classify(segment: Segment) -> tuple[str, str] | None:
+    """Returns the segment's stem and its kind."""
     stem, features = re.sub("(?<=a)n(?=t$)", "", segment.lemma), segment.features
     if stem in _NUMERALS and segment.pos != "NOUN":
         return stem, "numeral"
@@ -105,7 +105,7 @@ def _entry(segment: Segment) -> tuple[str, str] | None:
     return None
 
 
-def _nominal(stem: str, kind: str, uses: Counter[Use]) -> Nominal | None:
+def _make_nominal(stem: str, kind: str, uses: Counter[Use]) -> Nominal | None:
     if kind == "indeclinable":
         return Nominal(stem)
     if kind == "numeral":
@@ -113,16 +113,16 @@ def _nominal(stem: str, kind: str, uses: Counter[Use]) -> Nominal | None:
     if kind == "participle":
         return Nominal(stem, "a", stem[:-1] + "A")
     if kind == "adjective":
-        nominal = Nominal(stem, "a", _feminine(stem, uses))
-    elif genders := _genders(stem, uses):
-        nominal = Nominal(stem, genders, number=_only_number(uses))
+        nominal = Nominal(stem, "a", _infer_feminine(stem, uses))
+    elif genders := _infer_genders(stem, uses):
+        nominal = Nominal(stem, genders, number=_infer_only_number(uses))
     else:
         return None
-    return nominal._replace(attested=" ".join(_exceptions(nominal, uses)))
+    return nominal._replace(attested=" ".join(_find_exceptions(nominal, uses)))
 
 
-def _genders(stem: str, uses: Counter[Use]) -> str:
-    """A noun's own gender shows where it stands alone: a bahuvrihi gives it another."""
+def _infer_genders(stem: str, uses: Counter[Use]) -> str:
+    """Returns a noun's genders, as shown where it stands alone: a bahuvrihi gives it another."""
     alone: Counter[str] = Counter()
     bound: Counter[str] = Counter()
     possible = {"a": "mn", "A": "f"}.get(stem[-1], GENDERS)
@@ -132,10 +132,12 @@ def _genders(stem: str, uses: Counter[Use]) -> str:
     counts = alone or bound
     least = _LEAST_SHARE_OF_A_GENDER * counts.total()
     ranked = sorted(counts, key=lambda gender: (-counts[gender], gender))
-    return "".join(g for g in ranked if counts[g] >= least) or "f" * stem.endswith("A")
+    if not counts and stem.endswith("A"):
+        return "f"
+    return "".join(gender for gender in ranked if counts[gender] >= least)
 
 
-def _only_number(uses: Counter[Use]) -> str:
+def _infer_only_number(uses: Counter[Use]) -> str:
     counts: Counter[str] = Counter()
     for use, count in uses.items():
         if cell := use.cell:
@@ -144,8 +146,8 @@ def _only_number(uses: Counter[Use]) -> str:
     return max("pd", key=counts.__getitem__) if is_lacking else ""
 
 
-def _feminine(stem: str, uses: Counter[Use]) -> str:
-    """The stem in ā or ī that the printed forms show."""
+def _infer_feminine(stem: str, uses: Counter[Use]) -> str:
+    """Returns the stem in ā or ī that the printed forms show."""
     counts: Counter[str] = Counter()
     for use, count in uses.items():
         form, cell = use.segment.form, use.cell
@@ -158,8 +160,8 @@ def _feminine(stem: str, uses: Counter[Use]) -> str:
     return max(sorted(+counts), key=counts.__getitem__, default="")
 
 
-def _exceptions(nominal: Nominal, uses: Counter[Use]) -> Iterator[str]:
-    """Each cell's usual printed form, where the rules give none, or one that is never printed."""
+def _find_exceptions(nominal: Nominal, uses: Counter[Use]) -> Iterator[str]:
+    """Yields each cell's usual printed form, where the rules give none that is ever printed."""
     genders = GENDERS if nominal.is_adjective else nominal.genders
     by_cell: dict[Cell, Counter[str]] = defaultdict(Counter)
     for use, count in uses.items():
@@ -170,5 +172,5 @@ def _exceptions(nominal: Nominal, uses: Counter[Use]) -> Iterator[str]:
         form = max(sorted(forms), key=forms.__getitem__)
         by_rule = nominal.by_rule(cell.gender)
         least = _LEAST_TO_OVERRULE if by_rule.form(cell) else 1
-        if forms[form] >= least and not any(cell in by_rule.cells(each) for each in forms):
+        if forms[form] >= least and not any(cell in by_rule.cells(printed) for printed in forms):
             yield f"{cell.gender}{cell.case}{cell.number}:{form[:-1]}{plain_word(form)[-1]}"

@@ -1,4 +1,4 @@
-"""Mends the DCS's machine-made forms, so that they are those of the printed word. All is SLP1.
+"""Fixes the DCS's machine-made forms, so that they are those of the printed word. All is SLP1.
 
 The corpus made most forms from a lemma and its features: the vocative `BArata` has the form
 `BArataiH`, and `me` has `mama`. We take the reading of the printed word that is nearest to them.
@@ -22,8 +22,8 @@ _PRONOUNS = {
 
 
 def repair(word: PrintedWord, segments: Sequence[Segment]) -> list[str] | None:
-    """A pausal form for each segment, such that they give the word; or `None`."""
-    guesses = [list(_guesses(segment)) for segment in segments]
+    """Returns a pausal form for each segment, such that they give the word; or `None`."""
+    guesses = [list(_guess_forms(segment)) for segment in segments]
     queue: list[tuple[float, list[Piece]]] = [(0, [])]
     reached = set()
     while queue:
@@ -35,17 +35,17 @@ def repair(word: PrintedWord, segments: Sequence[Segment]) -> list[str] | None:
         if place not in reached:
             reached.add(place)
             is_last = len(path) + 1 == len(segments)
-            for piece in _pieces(word, previous, len(guesses[len(path)][0]), is_last):
-                added = _cost(piece.form(word.letters), piece, guesses[len(path)])
+            for piece in _propose_pieces(word, previous, len(guesses[len(path)][0]), is_last):
+                added = _compute_cost(piece.form(word.letters), piece, guesses[len(path)])
                 if cost + added < _MOST_CHANGES + 1:
                     heapq.heappush(queue, (cost + added, [*path, piece]))
     return None
 
 
-def _pieces(
+def _propose_pieces(
     word: PrintedWord, previous: Piece | None, length: int, is_last: bool
 ) -> Iterator[Piece]:
-    """The next pieces of about this length."""
+    """Yields the next pieces of about this length."""
     start, start_rules = word.starts(previous)
     near = range(start + max(1, length - 4), start + length + 5)
     for end in [len(word.letters)] if is_last else near:
@@ -56,8 +56,8 @@ def _pieces(
                     yield piece
 
 
-def _guesses(segment: Segment) -> Iterator[str]:
-    """What the printed form may be, the likeliest first."""
+def _guess_forms(segment: Segment) -> Iterator[str]:
+    """Yields what the printed form may be, the likeliest first."""
     form, lemma = segment.form, segment.lemma
     if "Case=Voc" in segment.features and "Number=Sing" in segment.features:
         yield lemma[:-1] + _VOCATIVE.get(lemma[-1], lemma[-1])
@@ -72,24 +72,24 @@ def _guesses(segment: Segment) -> Iterator[str]:
     yield from _PRONOUNS.get(lemma, "").split()
 
 
-def _cost(form: str, piece: Piece, guesses: list[str]) -> float:
+def _compute_cost(form: str, piece: Piece, guesses: list[str]) -> float:
     if not form or form[-1] not in FINALS:
         return _MOST_CHANGES + 1
-    changes = min(_changes(form, guess) + rank / 100 for rank, guess in enumerate(guesses))
+    changes = min(_count_changes(form, guess) + rank / 100 for rank, guess in enumerate(guesses))
     # Where nothing else decides, a letter stands for itself, save that o is mostly aH.
     is_unusual = form[-1] == "o" or (piece.end_rule > 0 and not form.endswith("aH"))
     return changes + (is_unusual + (piece.start_rule > 0)) / 1000
 
 
-def _changes(first: str, second: str) -> float:
-    """The letters of both that are left between their common start and their common end."""
+def _count_changes(first: str, second: str) -> float:
+    """Counts the letters of both that lie between their common start and their common end."""
     first, second = first.translate(_NASALS), second.translate(_NASALS)
-    start = _common_start(first, second)
-    end = _common_start(first[start:][::-1], second[start:][::-1])
+    start = _count_common_start(first, second)
+    end = _count_common_start(first[start:][::-1], second[start:][::-1])
     # It is endings that the corpus gets wrong, so a change at the start weighs more.
     return len(first) + len(second) - 2 * (start + end) + 1.5 * (start == 0)
 
 
-def _common_start(first: str, second: str) -> int:
+def _count_common_start(first: str, second: str) -> int:
     differences = (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differences, min(len(first), len(second)))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nested_structs.corpora.download import Host
 from nested_structs.corpora.recipe import Corpus, Request, Splits, read_file
-from nested_structs.corpora.sentences import joined
+from nested_structs.corpora.sentences import join_sentences
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Document
 
@@ -36,22 +36,22 @@ def prepare(request: Request) -> Splits:
         )
     splits = {}
     for name, size in SENTENCES.items():
-        splits[name] = [_record(sentence, request.raw_text) for sentence in sentences[:size]]
+        splits[name] = [_make_record(sentence, request.raw_text) for sentence in sentences[:size]]
         del sentences[:size]
     for name in ("dev", "test") if request.raw_text else ():
         articles = groupby(splits[name], key=lambda sentence: sentence.doc_id)
-        splits[f"{name}_abstracts"] = [joined(list(article)) for _, article in articles]
+        splits[f"{name}_abstracts"] = [join_sentences(list(article)) for _, article in articles]
     return splits
 
 
-def _record(sentence: Document, raw_text: bool) -> Document:
+def _make_record(sentence: Document, raw_text: bool) -> Document:
     if raw_text:
         return replace(sentence, sentences=[(0, len(sentence.tokens))])
     return replace(sentence, text=None, offsets=None)
 
 
 def _find_xml(path: Path, request: Request) -> Path:
-    """The corpus file, given itself, its archive, or a folder that holds one of them."""
+    """Returns the corpus file, given itself, its archive, or a folder that holds one of them."""
     if path.is_dir():
         found = [*sorted(path.rglob(XML)), *sorted(path.rglob(ARCHIVE))]
         if not found:
@@ -60,7 +60,7 @@ def _find_xml(path: Path, request: Request) -> Path:
     try:
         return _unpack(path, request.scratch / XML) if tarfile.is_tarfile(path) else path
     except (tarfile.TarError, EOFError, zlib.error, BadGzipFile) as error:
-        message = f"the archive is cut short or damaged ({error}); fetch it again"
+        message = f"the archive is truncated or damaged ({error}); fetch it again"
         raise InputError(message, Location(str(path))) from None
 
 

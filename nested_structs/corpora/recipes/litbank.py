@@ -5,23 +5,23 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from nested_structs.corpora.download import Host, on_github
+from nested_structs.corpora.download import Host, make_github_url
 from nested_structs.corpora.recipe import (
     Corpus,
     Request,
     Splits,
     choose_listed,
-    document_name,
-    list_file,
+    find_list_file,
     read_file,
     read_lists,
+    to_document_name,
 )
 from nested_structs.corpora.sentences import sentences
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Document
 
 BOOKS = Host(
-    on_github("dbamman/litbank", "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8", "entities/tsv"),
+    make_github_url("dbamman/litbank", "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8", "entities/tsv"),
     "If you have a copy of LitBank, give it with --from.",
 )
 # Of each split's books, joined in the order of its list.
@@ -31,7 +31,7 @@ BOOK_CHECKSUMS = {
     "test": "72f719b10cfaa190482a991bb352773d7f54d58687207d6e892c74b5694c9775",
 }
 LISTS = Host(
-    on_github(
+    make_github_url(
         "dbamman/NAACL2019-literary-entities",
         "165c26fc9224523f04f0351a5d1fd49acc90c479",
         "data/litbank",
@@ -53,7 +53,7 @@ def prepare(request: Request) -> Splits:
         books = _find_books(folder)
     else:
         folder, books = request.source, _find_books(request.source)
-        lists = request.lists or _lists_near(folder) or _fetch_lists(request.scratch)
+        lists = request.lists or _find_nearby_lists(folder) or _fetch_lists(request.scratch)
     return {
         split: [sentence for path in paths for sentence in _read(path)]
         for split, paths in choose_listed(request.lists or lists, books, folder).items()
@@ -66,19 +66,19 @@ def _fetch_lists(folder: Path) -> Path:
     return folder
 
 
-def _lists_near(folder: Path) -> Path | None:
+def _find_nearby_lists(folder: Path) -> Path | None:
     places = (folder, folder / "splits", folder.resolve().parent / "splits")
-    return next((place for place in places if list_file(place, "train")), None)
+    return next((place for place in places if find_list_file(place, "train")), None)
 
 
 def _find_books(folder: Path) -> dict[str, Path]:
-    """The TSV files, or else the brat ones. LitBank's other layers have files of the same names."""
+    """Returns the TSV files, or else the brat ones. Other layers have files of the same names."""
     layer = folder / "entities" if (folder / "entities").is_dir() else folder
     paths = sorted(layer.rglob("*.tsv")) or sorted(layer.rglob("*.ann"))
     if not paths:
         message = "holds no .tsv or .ann file; give LitBank's folder"
         raise InputError(message, Location(str(folder)))
-    return {document_name(path.name): path for path in paths}
+    return {to_document_name(path.name): path for path in paths}
 
 
 def _read(path: Path) -> Iterator[Document]:
@@ -87,13 +87,13 @@ def _read(path: Path) -> Iterator[Document]:
             yield replace(sentence, doc_id=path.stem)
     else:
         for book in read_file(path, "brat"):
-            yield from sentences(replace(book, given_tokens=True), _lines(book))
+            yield from sentences(replace(book, given_tokens=True), _find_line_ranges(book))
 
 
-def _lines(book: Document) -> Iterator[tuple[int, int]]:
-    """The token ranges of a text with a sentence a line. A mention is never cut."""
+def _find_line_ranges(book: Document) -> Iterator[tuple[int, int]]:
+    """Returns the token ranges of a text with a sentence a line. No mention is split."""
     assert book.text is not None and book.offsets is not None
-    inside = {token for span in book.entities or () for token in range(span.start + 1, span.end)}
+    inside = {token for span in book.mentions for token in range(span.start + 1, span.end)}
     gaps = (book.text[before[1] : after[0]] for before, after in pairwise(book.offsets))
     starts = [token for token, gap in enumerate(gaps, 1) if "\n" in gap and token not in inside]
     return pairwise([0, *starts, len(book.tokens)])

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from nested_structs.corpora.download import Host, on_github
+from nested_structs.corpora.download import Host, make_github_url
 from nested_structs.corpora.recipe import Corpus, Request, Splits, read_file
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Document
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 FOLDER = "Datasets/With Context CSV files"
 HOST = Host(
-    on_github("yaswanth-iitkgp/DepNeCTI", "df619550191526197f89039f709cf0b6318a3a72", FOLDER),
+    make_github_url("yaswanth-iitkgp/DepNeCTI", "df619550191526197f89039f709cf0b6318a3a72", FOLDER),
     "If you have a copy of the authors' files, give its folder with --from.",
 )
 FILES = {"train": "train.csv", "dev": "dev.csv", "test": "test.csv", "ood": "outofDomain.csv"}
@@ -35,7 +35,7 @@ def prepare(request: Request) -> Splits:
         paths = _find_files(request.source)
     splits = {split: _read(path) for split, path in paths.items()}
     if request.raw_text:
-        return {split: map(_printed, sentences) for split, sentences in splits.items()}
+        return {split: map(_add_printed_text, sentences) for split, sentences in splits.items()}
     return splits
 
 
@@ -46,8 +46,8 @@ def _read(path: Path) -> list[Document]:
     ]
 
 
-def _printed(sentence: Document) -> Document:
-    """The sentence with a text that the rules of sandhi have made of its words and components."""
+def _add_printed_text(sentence: Document) -> Document:
+    """Returns the sentence with a text that the rules of sandhi have made of its words."""
     marked = hyphenated(sentence.tokens, sentence)
     text, offsets = join(printed_members(marked))
     return replace(sentence, text=text, segmented=marked, offsets=offsets)
@@ -57,7 +57,7 @@ def _find_files(source: Path) -> dict[str, Path]:
     folders = (source, source / FOLDER, source / Path(FOLDER).name)
     paths = {}
     for split, name in FILES.items():
-        files = [folder / each for folder in folders for each in (f"{split}.txt", name)]
+        files = [folder / file for folder in folders for file in (f"{split}.txt", name)]
         if path := next((file for file in files if file.is_file()), None):
             paths[split] = path
     if not paths:

@@ -14,7 +14,7 @@ from typing import Any
 from _jsonnet import evaluate_file
 
 from nested_structs.errors import InputError, Location
-from nested_structs.files import atomic_write
+from nested_structs.files import atomic_write, input_files
 from nested_structs.formats import read_documents
 
 SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")
@@ -46,30 +46,37 @@ class Runs:
     seeds: Sequence[int]
     packages: Sequence[str] = ()
 
-    def trained(self, config: Path, overrides: Overrides) -> list[Path]:
-        """Finished runs. Their folder's name holds a digest, so a changed config runs anew."""
-        recipe = self.folder / f"{config.stem}-{digest([read_jsonnet(config), overrides])}"
+    def train(self, config: Path, overrides: Overrides) -> list[Path]:
+        """Returns a finished run for each seed. A changed config gets another folder."""
+        settings = read_jsonnet(config)
+        if settings.get("trainer", {}).get("type") == "robust":  # Named or not, it is the same run.
+            del settings["trainer"]["type"]
+        recipe = self.folder / f"{config.stem}-{digest([settings, overrides])}"
+        _check_same_data(settings | overrides, recipe)
         runs = {seed: recipe / f"seed-{seed}" for seed in self.seeds}
         for seed, run in runs.items():
-            if not (run / "model.tar.gz").exists():
-                changes = json.dumps(overrides | dict.fromkeys(SEED_KEYS, seed))
-                start = "--recover" if (run / "vocabulary").exists() else "--force"
-                timing, before = run.with_suffix(".seconds"), _seconds_of_children()
-                timing.unlink(missing_ok=True)
-                self.allennlp("train", config, "-s", run, start, "--overrides", changes)
-                if start == "--force":  # What a broken run had spent is not known.
-                    with atomic_write(timing) as file:
-                        print(_seconds_of_children() - before, file=file)
+            # A run that was interrupted has an archive too, of its best epoch so far.
+            if not ((run / "model.tar.gz").exists() and (run / "metrics.json").exists()):
+                self._finish(config, overrides | dict.fromkeys(SEED_KEYS, seed), run)
         return list(runs.values())
 
+    def _finish(self, config: Path, overrides: Overrides, run: Path) -> None:
+        start = "--recover" if (run / "vocabulary").exists() else "--force"
+        timing, before = run.with_suffix(".seconds"), _count_child_seconds()
+        timing.unlink(missing_ok=True)
+        self.allennlp("train", config, "-s", run, start, "--overrides", json.dumps(overrides))
+        if start == "--force":  # What a broken run had spent is not known.
+            with atomic_write(timing) as file:
+                print(_count_child_seconds() - before, file=file)
+
     def score(self, run: Path, data: str, metric: Metric) -> float:
-        """A key of `allennlp evaluate`, or a path of keys into `nested-structs score --json`."""
+        """Returns a key of `allennlp evaluate`, or a path into `nested-structs score --json`."""
         if isinstance(metric, str):
-            result, keys = _result(run, "scores", data), [metric]
+            result, keys = _locate_result(run, "scores", data), [metric]
             if not result.exists():
                 self.allennlp("evaluate", run, data, "--output-file", result)
         else:
-            result, keys = self._report(run, data), metric
+            result, keys = self._write_report(run, data), metric
         found = json.loads(result.read_text(encoding="utf-8"))
         for key in keys:
             if not isinstance(found, dict) or key not in found:
@@ -80,47 +87,77 @@ class Runs:
             raise InputError(f"has no number at {metric}", Location(str(result)))
         return found
 
-    def training_seconds(self, run: Path) -> float | None:
-        """The processor time of `allennlp train`, if it ran in one piece."""
+    def read_training_seconds(self, run: Path) -> float | None:
+        """Returns the processor time of `allennlp train`, if it ran in one piece."""
         timing = run.with_suffix(".seconds")
         return float(timing.read_text(encoding="utf-8")) if timing.exists() else None
 
-    def words_a_second(self, run: Path, data: str) -> float:
-        """Prediction speed, in processor time."""
-        result = _result(run, "speed", data)
-        if not result.exists() and _python(_TIMING, run, data, result, *self.packages):
-            raise InputError(f"timing {run} on {data} failed; mend it, and rerun")
+    def measure_speed(self, run: Path, data: str) -> float:
+        """Returns the words that a run's model predicts in a second of processor time."""
+        result = _locate_result(run, "speed", data)
+        if not result.exists() and _run_module(_TIMING, run, data, result, *self.packages):
+            raise InputError(f"timing {run} on {data} failed; fix it, and rerun")
         timing = json.loads(result.read_text(encoding="utf-8"))
         return timing["words"] / timing["seconds"]
 
     def allennlp(self, *arguments: object) -> None:
         included = [f"--include-package={package}" for package in self.packages]
-        if _python("allennlp", *arguments, *included):
-            raise InputError(f"`allennlp {arguments[0]} {arguments[1]}` failed; mend it, and rerun")
+        if _run_module("allennlp", *arguments, *included):
+            raise InputError(f"`allennlp {arguments[0]} {arguments[1]}` failed; fix it, and rerun")
 
-    def _report(self, run: Path, data: str) -> Path:
+    def _write_report(self, run: Path, data: str) -> Path:
         from nested_structs.scoring.report import score  # It imports numpy, which is slow to load.
 
-        result = _result(run, "report", data)
+        result = _locate_result(run, "report", data)
         if not result.exists():
-            predictions = _result(run, "predictions", data).with_suffix(".jsonl")
+            predictions = _locate_result(run, "predictions", data).with_suffix(".jsonl")
             self.allennlp("predict", run, data, "--output-file", predictions)
             with atomic_write(result) as file:
                 json.dump(score(read_documents(data), read_documents(predictions), samples=0), file)
         return result
 
 
-def _result(run: Path, kind: str, data: str) -> Path:
-    return run / f"{kind}-{re.sub(r'[^A-Za-z0-9]+', '-', data)[-100:]}-{digest(data)}.json"
+def _check_same_data(config: dict[str, Any], recipe: Path) -> None:
+    """Refuses to report runs that were trained on other contents of the config's data files."""
+    present = _hash_files([config.get("train_data_path"), config.get("validation_data_path")])
+    record = recipe / "data.sha256"
+    if record.exists() and any(recipe.glob("*/vocabulary")):
+        if record.read_text(encoding="utf-8") != present:
+            raise InputError(
+                "the training or dev data has changed since these runs. Delete them, or choose "
+                "another folder with --runs",
+                Location(str(recipe)),
+            )
+        return
+    with atomic_write(record) as file:
+        file.write(present)
 
 
-def _python(module: str, *arguments: object) -> int:
-    """Runs a module, and gives its exit status."""
+def _hash_files(source: Any) -> str:
+    """Returns a digest of the files' contents under a data path, or an object or list of them."""
+    if isinstance(source, dict | list):
+        parts = source.values() if isinstance(source, dict) else source
+        return digest([_hash_files(part) for part in parts])
+    sums = []
+    for path in input_files(source) if isinstance(source, str) else ():
+        with path.open("rb") as file:
+            sums.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(sums)
+
+
+def _locate_result(run: Path, kind: str, data: str) -> Path:
+    """Returns where a result on `data` is kept. Changed data gets another file."""
+    name = re.sub(r"[^A-Za-z0-9]+", "-", data)[-100:]
+    return run / f"{kind}-{name}-{digest([data, _hash_files(data)])}.json"
+
+
+def _run_module(module: str, *arguments: object) -> int:
+    """Runs a module, and returns its exit status."""
     command = [sys.executable, "-m", module, *map(str, arguments)]
     environment = os.environ | {"PYTHONSAFEPATH": "1"}  # Or `-m` imports from this folder.
     return subprocess.run(command, stdout=subprocess.DEVNULL, env=environment).returncode
 
 
-def _seconds_of_children() -> float:
+def _count_child_seconds() -> float:
     times = os.times()
     return times.children_user + times.children_system

@@ -8,8 +8,8 @@ import statistics
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nested_structs.corpora.planning.holding_out import hold_out, into_folds, task_of
-from nested_structs.corpora.planning.splits import only_labelled
+from nested_structs.corpora.planning.holding_out import detect_task, hold_out, make_folds
+from nested_structs.corpora.planning.splits import keep_labelled
 from nested_structs.errors import InputError, Location
 from nested_structs.formats import read_documents, write_documents
 from nested_structs.structures.records import to_record
@@ -20,7 +20,7 @@ from nested_structs.training.experiments.runs import (
     digest,
     read_jsonnet,
 )
-from nested_structs.training.experiments.tables import Table, cell
+from nested_structs.training.experiments.tables import Table, format_cell
 
 logger = logging.getLogger(__name__)
 
@@ -39,87 +39,92 @@ class _Trial(NamedTuple):
 
 
 class Search:
-    """Tries a config with each combination of the `grid`'s values, by its `validation_metric`."""
+    """Tries a config with trial combination of the `grid`'s values, by its `validation_metric`."""
 
     def __init__(self, path: Path, grid: dict[str, list[Any]], runs: Runs) -> None:
         self._path, self._config, self._grid, self._runs = path, read_jsonnet(path), grid, runs
         metric = self._config.get("trainer", {}).get("validation_metric", "-loss")
         if not isinstance(metric, str):
-            raise self._mistake("to choose by, `trainer.validation_metric` must be one metric")
+            raise self._make_error("to choose by, `trainer.validation_metric` must be one metric")
         self._sign, self._metric = (-1 if metric[0] == "-" else 1), metric[1:]
         self._refuse_in_grid(*SEED_KEYS, _DEV, "trainer.validation_metric")
 
-    def on_dev(self, test: str | None) -> list[Table]:
-        """Uses the config's own training and dev data."""
+    def choose_on_dev(self, test: str | None) -> list[Table]:
+        """Chooses a setting on the config's own dev data, and scores only that one on `test`."""
         if not isinstance(dev := self._config.get(_DEV), str):
-            raise self._mistake(f"has no `{_DEV}` to choose on; set one, or use --folds")
+            raise self._make_error(f"has no `{_DEV}` to choose on; set one, or use --folds")
         self._announce(1)
         trials = self._try_all({}, dev)
-        best = self._best(trials)
+        best = self._choose_best(trials)
         table = [["Setting", f"dev {self._metric}", "Chosen"]]
-        table += ([each.title, cell(each.dev), "yes" * (each is best)] for each in trials)
+        table += (
+            [trial.title, format_cell(trial.dev), "yes" if trial is best else ""]
+            for trial in trials
+        )
         logger.info("The chosen runs are in %s", best.runs[0].parent)
         if not test:
             return [table]
-        scores = cell(self._scores(best.runs, test))
+        scores = format_cell(self._score_runs(best.runs, test))
         return [table, [["Chosen on dev", f"test {self._metric}"], [best.title, scores]]]
 
-    def cross_validated(self, folds: int, seed: int) -> list[Table]:
-        """Each fold is scored with the setting that a dev set from the other folds chose."""
+    def cross_validate(self, folds: int, seed: int) -> list[Table]:
+        """Scores each fold with the setting that a dev set from the other folds chose."""
         self._refuse_in_grid(_TRAIN)
         self._announce(folds)
-        readers = [name for name in _READERS if self._format(name)]
+        readers = [name for name in _READERS if self._get_format(name)]
         table, means, tried = [["Fold", "Chosen on dev", f"held-out {self._metric}"]], [], []
         for number, files in enumerate(self._write_folds(folds, seed), 1):
             data = {_TRAIN: files["train"], _DEV: files["dev"]}
             data |= {f"{reader}.format": "jsonl" for reader in readers}
             tried.append(self._try_all(data, files["dev"]))
-            best = self._best(tried[-1])
-            scores = self._scores(best.runs, files["test"])
+            best = self._choose_best(tried[-1])
+            scores = self._score_runs(best.runs, files["test"])
             means.append(statistics.mean(scores))
-            table.append([str(number), best.title, cell(scores)])
-        on_dev = [["Setting", f"dev {self._metric}"]]
+            table.append([str(number), best.title, format_cell(scores)])
+        dev_table = [["Setting", f"dev {self._metric}"]]
         for trials in zip(*tried, strict=True):
-            on_dev.append([trials[0].title, cell([statistics.mean(each.dev) for each in trials])])
-        return [on_dev, [*table, ["Mean", "", cell(means)]]]
+            dev_table.append(
+                [trials[0].title, format_cell([statistics.mean(trial.dev) for trial in trials])]
+            )
+        return [dev_table, [*table, ["Mean", "", format_cell(means)]]]
 
     def _try_all(self, data: Overrides, dev: str) -> list[_Trial]:
         trials = []
         for values in itertools.product(*self._grid.values()):
             setting = dict(zip(self._grid, values, strict=True))
             pairs = (f"{k}={json.dumps(value, ensure_ascii=False)}" for k, value in setting.items())
-            runs = self._runs.trained(self._path, setting | data)
+            runs = self._runs.train(self._path, setting | data)
             trials.append(
-                _Trial(", ".join(pairs) or self._path.stem, runs, self._scores(runs, dev))
+                _Trial(", ".join(pairs) or self._path.stem, runs, self._score_runs(runs, dev))
             )
         return trials
 
-    def _scores(self, runs: list[Path], data: str) -> list[float]:
+    def _score_runs(self, runs: list[Path], data: str) -> list[float]:
         return [self._runs.score(run, data, self._metric) for run in runs]
 
-    def _best(self, trials: list[_Trial]) -> _Trial:
+    def _choose_best(self, trials: list[_Trial]) -> _Trial:
         return max(trials, key=lambda trial: self._sign * statistics.mean(trial.dev))
 
     def _write_folds(self, folds: int, seed: int) -> list[dict[str, str]]:
-        """The config's training and dev data are pooled. Other data gives other folders."""
+        """Pools the config's training and dev data, and writes each fold's three files."""
         sources = {self._config.get(key): None for key in (_TRAIN, _DEV) if self._is_path(key)}
         if not self._is_path(_TRAIN):
-            raise self._mistake(f"for --folds, `{_TRAIN}` must be one file, folder or glob")
+            raise self._make_error(f"for --folds, `{_TRAIN}` must be one file, folder or glob")
         formats = (
-            self._format(_READERS[0]),
-            self._format(_READERS[1]) or self._format(_READERS[0]),
+            self._get_format(_READERS[0]),
+            self._get_format(_READERS[1]) or self._get_format(_READERS[0]),
         )
         documents = [
             document
             for source, format in zip(sources, formats, strict=False)
             for document in read_documents(str(source), format)
         ]
-        pool = only_labelled({"train": documents}, task_of(documents), self._config[_TRAIN])[
+        pool = keep_labelled({"train": documents}, detect_task(documents), self._config[_TRAIN])[
             "train"
         ]
         folder = self._runs.folder / f"folds-{digest([folds, seed, *map(to_record, pool)])}"
         written = []
-        for number, (rest, test) in enumerate(into_folds(pool, folds, seed), 1):
+        for number, (rest, test) in enumerate(make_folds(pool, folds, seed), 1):
             train, dev = hold_out(rest, _DEV_SHARE, seed)
             parts = {"train": train, "dev": dev, "test": test}
             written.append({name: str(folder / f"{number}/{name}.jsonl") for name in parts})
@@ -130,7 +135,7 @@ class Search:
     def _is_path(self, key: str) -> bool:
         return isinstance(self._config.get(key), str)
 
-    def _format(self, reader: str) -> str | None:
+    def _get_format(self, reader: str) -> str | None:
         settings = self._config.get(reader)
         return settings.get("format") if isinstance(settings, dict) else None
 
@@ -146,5 +151,5 @@ class Search:
                 f"--grid cannot set `{fixed[0]}`, which must be alike for all settings"
             )
 
-    def _mistake(self, message: str) -> InputError:
+    def _make_error(self, message: str) -> InputError:
         return InputError(message, Location(str(self._path)))

@@ -41,6 +41,7 @@ _TASKS = {
     "nested_sandhi": _Task("sandhi_ensemble", {"cut": "dcs"}, "lines"),
 }
 _FROM_FIRST_MEMBER = ("threshold", "agreement", "calibrate")
+_TAGGING_KEYS = ("use_pos", "pos_model")
 _SPECIAL_TOKENS = ("padding_token", "oov_token")
 _LOADER = {"batch_sampler": {"type": "bucket", "batch_size": 32, "padding_noise": 0}}
 
@@ -55,31 +56,27 @@ class _Member(NamedTuple):
         return self.config.get("validation_dataset_reader") or self.config["dataset_reader"]
 
 
-def is_ensemble(config: layout.Config) -> bool:
-    return isinstance(config.get("model"), dict) and config["model"].get("type") == "ensemble"
+class EnsembleBuilder:
+    """Loads the members and checks that they fit together. `scratch` must outlive it."""
 
-
-class Assembly:
-    """An ensemble whose members are loaded and go together. `scratch` must last as long as it."""
-
-    def __init__(self, config: layout.Config, name: str, scratch: Path, trust: bool) -> None:
-        _check_config(config, Location(name))
+    def __init__(self, config: layout.Config, config_file: str | None, scratch: Path) -> None:
+        _check_config(config, Location(config_file) if config_file else None)
         settings = dict(config["model"])
         self._transformers: dict[str, Path] = {}
         names = enumerate(settings.pop("members"), 1)
-        members = [self._load(each, scratch / f"member{n}", trust) for n, each in names]
+        members = [self._load(name, scratch / f"member{n}") for n, name in names]
         for member in members:
             _check_member(member, members[0])
 
         first = members[0]
         self._task = _TASKS[first.reader["type"]]
-        self._smoothing = settings.pop("threshold_smoothing", _smoothing(first.config))
+        self._smoothing = settings.pop("threshold_smoothing", _find_smoothing(first.config))
         inherited = {k: v for k, v in first.config["model"].items() if k in _FROM_FIRST_MEMBER}
         settings = inherited | settings | {"type": self._task.model}
         self._config = {
             "members": [member.name for member in members],
-            "dataset_reader": _reader([member.reader for member in members]),
-            "vocabulary": {"type": "ensemble", **_special_tokens(first)},
+            "dataset_reader": _join_readers([member.reader for member in members]),
+            "vocabulary": {"type": "ensemble", **_get_special_tokens(first)},
             "model": settings | {"members": [member.config["model"] for member in members]},
             "validation_data_path": config["validation_data_path"],
             "data_loader": _LOADER,
@@ -90,11 +87,11 @@ class Assembly:
             members=[Lazy(lambda vocab, built=member.model: built) for member in members],
         )
 
-    def _load(self, name: str, folder: Path, trust: bool) -> _Member:
-        """Transformers get new names, since two members may mean different ones by one name."""
-        archive = load_archive(name, trust=trust)
+    def _load(self, name: str, folder: Path) -> _Member:
+        """Loads a member, and renames its transformers: two members may use one name for two."""
+        archive = load_archive(name)
         new_names = {}
-        with unpacked(name, is_trusted(trust)) as files:
+        with unpacked(name, is_trusted(False)) as files:
             for old, place in layout.read_transformers(files).items():
                 new_names[old] = Path(folder.name, f"{place.name}-{Path(old).name}")
                 self._transformers[str(new_names[old])] = shutil.copytree(
@@ -103,8 +100,8 @@ class Assembly:
         config = layout.with_local_transformers(archive.config.as_dict(quiet=True), new_names)
         return _Member(name, archive.model, config)
 
-    def write(self, run: Path, recover: bool) -> None:
-        """Scores the ensemble on dev, which chooses any threshold, and archives it."""
+    def write(self, run: Path, recover: bool) -> Model:
+        """Scores the ensemble on dev, which chooses any threshold, and archives and returns it."""
         config = Params(self._config)
         create_serialization_dir(config, run, recover, False)  # It refuses another config's run.
         config.to_file(str(run / layout.CONFIG))
@@ -112,12 +109,13 @@ class Assembly:
         self._model.vocab.save_to_files(str(run / layout.VOCABULARY))
         metrics = self._validate()
         logger.info("Validation %s %.4f", self._task.score, metrics[self._task.score])
-        with atomic_write(run / "metrics.json") as file:
+        with atomic_write(run / layout.RUN_METRICS) as file:
             json.dump({f"best_validation_{k}": v for k, v in metrics.items()}, file, indent=2)
         save(self._model.state_dict(), run / layout.BEST_WEIGHTS)
         archive_model(run, transformer_folders=self._transformers)
         (run / layout.BEST_WEIGHTS).unlink()
         logger.info("The model is %s", run / layout.RUN_ARCHIVE)
+        return self._model
 
     def _validate(self) -> dict[str, Any]:
         config = Params(layout.with_local_transformers(self._config, self._transformers))
@@ -133,9 +131,9 @@ class Assembly:
         return evaluate(self._model.cuda(device) if device >= 0 else self._model, loader, device)
 
 
-def _check_config(config: layout.Config, location: Location) -> None:
+def _check_config(config: layout.Config, location: Location | None) -> None:
     names = config["model"].get("members")
-    if not (names and isinstance(names, list) and all(isinstance(each, str) for each in names)):
+    if not (names and isinstance(names, list) and all(isinstance(name, str) for name in names)):
         raise InputError(f"an ensemble needs a list of `members`, each {MODEL_NAMES}", location)
     if not config.get("validation_data_path"):
         raise InputError("an ensemble needs a `validation_data_path`", location)
@@ -154,8 +152,8 @@ def _check_member(member: _Member, first: _Member) -> None:
     ):
         message = "a member needs one of our readers, and a model that scores and decodes in steps"
         raise InputError(message, location)
-    own = _traits(member)
-    for trait, wanted in _traits(first).items():
+    own = _describe_member(member)
+    for trait, wanted in _describe_member(first).items():
         if own.get(trait) == wanted:
             continue
         if isinstance(wanted, set):
@@ -165,34 +163,33 @@ def _check_member(member: _Member, first: _Member) -> None:
         raise InputError(f"it cannot join {first.name} in an ensemble: {cause}", location)
 
 
-def _traits(member: _Member) -> dict[str, Any]:
-    """What all members must share, the task first."""
+def _describe_member(member: _Member) -> dict[str, Any]:
+    """Returns what all members must share, the task first."""
     reader, model = member.reader, member.model
     alike = _TASKS[reader["type"]].alike
     return {
         "task": reader["type"].removeprefix("nested_"),
         **{f"reader's `{key}`": reader.get(key, default) for key, default in alike.items()},
         "labels": set(model.grammar.types) if isinstance(model, CompoundModel) else None,
-        "vocabulary": _special_tokens(member),
+        "vocabulary": _get_special_tokens(member),
     }
 
 
-def _special_tokens(member: _Member) -> dict[str, str]:
+def _get_special_tokens(member: _Member) -> dict[str, str]:
     settings = member.config.get("vocabulary", {})
     return {key: settings[key] for key in _SPECIAL_TOKENS if key in settings}
 
 
-def _reader(readers: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def _join_readers(readers: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Returns the settings of a reader that makes an instance for each member."""
     first, *others = readers
     if first["type"] == "nested_sandhi":  # It has no indexers, so one serves all.
         return first
-    tagging = {
-        key: each[key] for each in readers for key in ("use_pos", "pos_model") if each.get(key)
-    }
+    tagging = {key: reader[key] for reader in readers for key in _TAGGING_KEYS if reader.get(key)}
     return first | tagging | {"type": f"{first['type']}_ensemble", "others": others}
 
 
-def _smoothing(config: layout.Config) -> float:
-    """That with which a model's own threshold was chosen."""
+def _find_smoothing(config: layout.Config) -> float:
+    """Returns the smoothing with which a model's own threshold was chosen."""
     found = layout.settings(config.get("trainer"))
     return next((value for _, key, value in found if key == "smoothing"), 0.0)

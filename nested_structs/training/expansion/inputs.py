@@ -10,60 +10,77 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from nested_structs.archives.layout import TRANSFORMER_KEYS, Config, settings
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DatasetReader
+
+from nested_structs.archives.layout import TRANSFORMER_KEYS, Config, settings, strings
+from nested_structs.archives.ownership import is_defined_here
 from nested_structs.corpora import how_to_prepare
 from nested_structs.errors import InputError, Location
 from nested_structs.formats import read_documents
 
 _DATA_KEYS = ("train_data_path", "validation_data_path", "test_data_path")
-_OUR_READERS = "nested_"
 # AllenNLP's ways to name a file within an archive: "(ARCHIVE)#FILE" and "ARCHIVE!FILE".
 _IN_ARCHIVE = re.compile(r"\((.*)\)#.*|([^!]*)!.*")
 
 
-def check_inputs(config: Config, name: str, is_distilled: bool = False) -> None:
-    """Raises one error that lists every missing input. Once `is_distilled`, a teacher is none."""
-    problems = [*_missing_data(config), *_missing_files(config), *_missing_pos(config)]
-    problems += _missing_wandb(config)
+def check_inputs(config: Config, config_file: str | None, is_distilled: bool = False) -> None:
+    """Raises one error that lists every missing input.
+
+    A run that `is_distilled` already has its teacher's labels, and needs no teacher.
+    """
+    problems = [*_check_data(config), *_check_model_files(config), *_check_pos(config)]
+    problems += _check_wandb(config)
     if config.get("distillation") and not is_distilled:
-        problems += _missing_teaching(config["distillation"])
+        problems += _check_distillation(config["distillation"])
     if problems:
         listed = "".join(f"\n- {problem}" for problem in problems)
-        raise InputError(f"training cannot start:{listed}", Location(name))
+        location = Location(config_file) if config_file else None
+        raise InputError(f"training cannot start:{listed}", location)
 
 
-def files_named(text: str) -> list[Path]:
-    """What exists under a path or a glob, or the archive that holds the file."""
-    if os.path.exists(text):  # noqa: PTH110 - a Path raises an error for a long text
-        return [Path(text)]
+def find_named_files(text: str) -> list[Path]:
+    """Returns what exists under a path or a glob, or the archive that holds the file."""
+    path = os.path.expanduser(text)  # noqa: PTH111 - a Path raises an error for an unknown user
+    if os.path.exists(path):  # noqa: PTH110 - and for a long text
+        return [Path(path)]
     if within := _IN_ARCHIVE.fullmatch(text):
-        return files_named(within[1] or within[2] or "")
-    pattern = os.path.expanduser(text)  # noqa: PTH111 - and for an unknown user
-    return list(map(Path, glob.glob(pattern, recursive=True)))  # noqa: PTH207
+        return find_named_files(within[1] or within[2] or "")
+    return list(map(Path, glob.glob(path, recursive=True)))  # noqa: PTH207
 
 
 def _is_missing(path: Any) -> bool:
-    return isinstance(path, str) and "://" not in path and path != "-" and not files_named(path)
+    return (
+        isinstance(path, str) and "://" not in path and path != "-" and not find_named_files(path)
+    )
 
 
-def _missing_data(config: Config) -> Iterator[str]:
-    reader = config.get("dataset_reader")
-    is_ours = isinstance(reader, dict) and str(reader.get("type")).startswith(_OUR_READERS)
+def _check_data(config: Config) -> Iterator[str]:
+    reads_files = _reads_files(config.get("dataset_reader"))
     train: Any = config.get("train_data_path")
-    by_mend: dict[str, list[str]] = {}
+    by_fix: dict[str, list[str]] = {}
     for key in _DATA_KEYS:
-        for path in filter(_is_missing, _paths(config.get(key))):
-            mend = how_to_prepare(path)
-            if key == "validation_data_path" and is_ours and _is_users_own(train, path):
-                yield _no_dev_data(train, path)
-            elif mend or is_ours:  # To another reader, a data path may be a name of any kind.
-                by_mend.setdefault(mend or f"Check `{key}`.", []).append(path)
-    for mend, paths in by_mend.items():
-        yield f"There is no {' or '.join(paths)}. {mend}"
+        for path in filter(_is_missing, strings(config.get(key))):
+            fix = how_to_prepare(path)
+            if key == "validation_data_path" and reads_files and _is_users_own(train, path):
+                yield _explain_missing_dev(train, path)
+            elif fix or reads_files:
+                by_fix.setdefault(fix or f"Check `{key}`.", []).append(path)
+    for fix, paths in by_fix.items():
+        yield f"There is no {' or '.join(paths)}. {fix}"
+
+
+def _reads_files(reader: Any) -> bool:
+    """Returns whether our code reads the data paths. To other code, a path may be any name."""
+    try:
+        reader_class, _ = DatasetReader.resolve_class_name(str(_get_type(reader)))
+    except ConfigurationError:  # Building the reader will report it.
+        return False
+    return is_defined_here(reader_class._read)
 
 
 def _is_users_own(train: Any, dev: str) -> bool:
-    """Whether there is training data, which is not of the benchmark that `dev` belongs to."""
+    """Returns whether there is training data that is not of the benchmark of `dev`."""
     if not isinstance(train, str):
         return False
     if how_to_prepare(dev):
@@ -71,7 +88,7 @@ def _is_users_own(train: Any, dev: str) -> bool:
     return not _is_missing(train)
 
 
-def _no_dev_data(train: str, dev: str) -> str:
+def _explain_missing_dev(train: str, dev: str) -> str:
     # A benchmark's file was inherited from a shipped config, and means nothing to the user.
     fault = "The config names no dev data of yours" if how_to_prepare(dev) else f"There is no {dev}"
     return (
@@ -80,13 +97,7 @@ def _no_dev_data(train: str, dev: str) -> str:
     )
 
 
-def _paths(node: Any) -> list[Any]:
-    """A data path may be an object or a list of them."""
-    parts = node.values() if isinstance(node, dict) else node if isinstance(node, list) else None
-    return [node] if parts is None else [path for part in parts for path in _paths(part)]
-
-
-def _missing_files(config: Config) -> Iterator[str]:
+def _check_model_files(config: Config) -> Iterator[str]:
     for path, key, value in settings({"model": config.get("model")}):
         if key == "pretrained_file" and value and _is_missing(value):
             yield (
@@ -97,29 +108,31 @@ def _missing_files(config: Config) -> Iterator[str]:
             yield f"There is no transformer folder {value}. Check `{path}`."
 
 
-def _missing_teaching(settings: Any) -> Iterator[str]:
+def _check_distillation(settings: Any) -> Iterator[str]:
     if not (isinstance(settings, dict) and settings.get("teacher") and settings.get("unlabelled")):
         yield "`distillation` needs a `teacher`, and `unlabelled` text."
         return
     for key in ("teacher", "unlabelled", "held_out"):
-        for path in filter(_is_missing, _paths(settings.get(key))):
+        for path in filter(_is_missing, strings(settings.get(key))):
             if not path.startswith("builtin:"):
-                mend = how_to_prepare(path) or f"Check `distillation.{key}`."
-                yield f"There is no {path}. {mend}"
+                fix = how_to_prepare(path) or f"Check `distillation.{key}`."
+                yield f"There is no {path}. {fix}"
 
 
-def _missing_wandb(config: Config) -> Iterator[str]:
+def _check_wandb(config: Config) -> Iterator[str]:
     trainer = config.get("trainer")
     callbacks = trainer.get("callbacks") if isinstance(trainer, dict) else None
-    if "wandb" in [
-        each.get("type") if isinstance(each, dict) else each for each in callbacks or ()
-    ]:
+    if any(_get_type(callback) == "wandb" for callback in callbacks or ()):
         found = importlib.util.find_spec("wandb")
         if not (found and found.origin):  # A folder of its logs passes for a package.
             yield "The `wandb` callback needs a package that is not installed: pip install wandb"
 
 
-def _missing_pos(config: Config) -> Iterator[str]:
+def _get_type(settings: Any) -> Any:
+    return settings.get("type") if isinstance(settings, dict) else settings
+
+
+def _check_pos(config: Config) -> Iterator[str]:
     reader, path = config.get("dataset_reader"), config.get("train_data_path")
     if not isinstance(reader, dict) or not reader.get("use_pos") or reader.get("pos_model"):
         return

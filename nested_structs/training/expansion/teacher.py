@@ -1,8 +1,9 @@
-"""Has a trained model label text for a student, once."""
+"""Labels text for a student with a trained model, leaving out the text of dev and test."""
 
 import hashlib
 import json
 import logging
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,14 +27,21 @@ from nested_structs.sandhi.labelled import read_printed
 from nested_structs.sandhi.reader import SandhiReader
 from nested_structs.sandhi.typed import lines_of, typed_words
 from nested_structs.structures import Document
+from nested_structs.structures.brackets import gaps
 from nested_structs.structures.compounds import coarse_label
 from nested_structs.structures.mentions import text_document
 from nested_structs.structures.records import to_record
-from nested_structs.training.overlap import fingerprints
+from nested_structs.text.english import PlainText
+from nested_structs.text.sanskrit.scripts import to_slp1
 
 logger = logging.getLogger(__name__)
 
 _WORDS_IN_A_PART = 50_000
+# Shorter sentences, such as "Methods.", are in too many texts to tell one from another.
+_FEWEST_LETTERS = 20
+# A line break may end a title or a verse, or stand within a sentence.
+_STOPS = re.compile("[.!?।॥|。]"), re.compile("[.!?।॥|。\n]")
+_NO_LETTERS = re.compile(r"[\W_]+")
 
 
 class Teacher:
@@ -43,7 +51,7 @@ class Teacher:
         self, name: str, reader: DatasetReader, gold: Iterable[Instance], cuda_device: Optional[int]
     ) -> None:
         self._reader = reader
-        self._task, arguments = _task_of(reader)
+        self._task, arguments = _detect_task(reader)
         archive = load_archive(name, chosen_device(cuda_device))
         if archive.model.default_predictor != f"nested_{self._task}":
             message = f"the teacher must be a model of the student's task, {self._task}"
@@ -51,7 +59,9 @@ class Teacher:
         self._predictor = Predictor.from_archive(archive, extra_args=arguments)
         self._complete_for: Optional[list[str]] = None
         if self._task != "sandhi":
-            self._compare_types(name, {type_ for each in gold for type_ in _types(each)})
+            self._compare_types(
+                name, {type_ for instance in gold for type_ in _list_gold_types(instance)}
+            )
 
     def _compare_types(self, name: str, students: set[str]) -> None:
         own = set(types_of(self._predictor._model))
@@ -66,26 +76,26 @@ class Teacher:
         if self._task == "entities" and students - own:
             self._complete_for = sorted(own)
 
-    def texts(
+    def select_texts(
         self,
         unlabelled: Sequence[str],
         held_out: Sequence[str],
         format: Optional[str],
         text_field: Optional[str],
     ) -> list[Document]:
-        """What is to be labelled, prepared: each text once, and none that is `held_out`."""
+        """Returns the prepared documents to label: each text once, and none of `held_out`."""
         barred = {
             mark
             for path in held_out
             for document in self._read_held_out(path)
-            for mark in fingerprints(document, self._task)
+            for mark in _make_fingerprints(document, self._task)
         }
         kept: dict[str, list[Document]] = {}
         left_out: Counter[str] = Counter({"held out": 0})
         for path in unlabelled:
             for document in self._read(path, format, text_field):
-                whole, *sentences = fingerprints(document, self._task)
-                if not (whole and (parts := self._parts(document))):
+                whole, *sentences = _make_fingerprints(document, self._task)
+                if not (whole and (parts := self._split_for_student(document))):
                     left_out["with nothing to label"] += 1
                 elif not barred.isdisjoint([whole, *sentences]):
                     left_out["held out"] += 1
@@ -107,21 +117,21 @@ class Teacher:
 
     def _read_held_out(self, path: str) -> Iterable[Document]:
         if isinstance(self._reader, SandhiReader):
-            return (_line(text) for text, _ in read_printed(path, self._reader.script))
+            return (_make_line(text) for text, _ in read_printed(path, self._reader.script))
         return self._read(path, self._reader.format, None)
 
-    def _parts(self, document: Document) -> list[Document]:
-        """The segmenter learns from single lines, and a parser only where there is a compound."""
+    def _split_for_student(self, document: Document) -> list[Document]:
+        """Returns what the student can learn from: lines for sandhi, and no empty parse."""
         if isinstance(self._reader, SandhiReader):
             lines = lines_of(document.text or "", typed_words(document), self._reader.cut)
-            return [self._predictor.prepare(_line(line.text)) for line in lines]
+            return [self._predictor.prepare(_make_line(line.text)) for line in lines]
         return [document] if self._task == "entities" or document.compounds else []
 
     def label(self, documents: Sequence[Document], path: Path) -> None:
-        """Writes JSON Lines. Until they are whole, a folder keeps the parts that are done."""
+        """Writes the labelled documents as JSON Lines, through part files that allow resuming."""
         folder, files = path.with_suffix(""), []
         parts = constrained_batches(
-            documents, _WORDS_IN_A_PART, get_len=lambda each: len(each.tokens), strict=False
+            documents, _WORDS_IN_A_PART, get_len=lambda document: len(document.tokens), strict=False
         )
         for part in Tqdm.tqdm(list(parts), desc="labelling"):
             digest = hashlib.sha256(json.dumps(list(map(to_record, part))).encode())
@@ -129,18 +139,20 @@ class Teacher:
             if not files[-1].exists():
                 with atomic_write(files[-1]) as file:
                     for document in self._predictor.annotate(part):
-                        file.write(self._predictor.dump_line(self._record(document)))
-        with atomic_write(path, binary=True) as whole:
-            for each in files:
-                whole.write(each.read_bytes())
+                        file.write(
+                            self._predictor.dump_line(to_record(self._strip_details(document)))
+                        )
+        with atomic_write(path, binary=True) as output:
+            for part_file in files:
+                output.write(part_file.read_bytes())
         shutil.rmtree(folder)
 
-    def _record(self, document: Document) -> dict[str, Any]:
-        return to_record(replace(document, complete_for=self._complete_for, details={}))
+    def _strip_details(self, document: Document) -> Document:
+        return replace(document, complete_for=self._complete_for, details={})
 
 
-def _task_of(reader: DatasetReader) -> tuple[str, dict[str, Any]]:
-    """With the arguments that make a predictor read and answer as the reader expects."""
+def _detect_task(reader: DatasetReader) -> tuple[str, dict[str, Any]]:
+    """Returns the task, and the arguments that make a predictor answer as `reader` expects."""
     if isinstance(reader, EntityReader):
         return "entities", {}
     if isinstance(reader, CompoundReader):
@@ -150,11 +162,28 @@ def _task_of(reader: DatasetReader) -> tuple[str, dict[str, Any]]:
     raise InputError("`distillation` needs one of our readers, for entities, compounds or sandhi")
 
 
-def _types(instance: Instance) -> Iterator[str]:
+def _list_gold_types(instance: Instance) -> Iterator[str]:
     if "gold" in instance:
         return (span.type for span in instance["gold"].metadata.spans)
-    return (span.type for each in instance["sentences"].metadata.compounds for span in each.spans)
+    compounds = instance["sentences"].metadata.compounds
+    return (span.type for compound in compounds for span in compound.spans)
 
 
-def _line(letters: str) -> Document:
+def _make_line(letters: str) -> Document:
     return text_document(letters, script="slp1")
+
+
+def _make_fingerprints(document: Document, task: str) -> list[str]:
+    """Returns the letters and digits of a prepared record, and then of its longer sentences.
+
+    Two records with one text share a fingerprint, whatever their spacing, case, tokens and script.
+    """
+    if task == "entities":
+        text = PlainText(document.text or " ".join(document.tokens)).text
+    else:
+        words = to_slp1(document.tokens, document.script or "slp1")
+        text = "".join(gap + word for gap, word in zip(gaps(document), [*words, ""], strict=True))
+    text = text.casefold()
+    pieces = dict.fromkeys(piece for stop in _STOPS for piece in stop.split(text))
+    whole, *sentences = (_NO_LETTERS.sub("", piece) for piece in (text, *pieces))
+    return [whole, *(sentence for sentence in sentences if len(sentence) >= _FEWEST_LETTERS)]

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 def read_config(path: str, overrides: str = "") -> Config:
-    """Hidden fields are set first, so that all that follows from them changes too."""
+    """Evaluates a config. Hidden fields are overridden first, so what follows from them changes."""
     changes = params.parse_overrides(overrides)
     if not changes:
         return params.Params.from_file(path).as_dict(quiet=True)
@@ -23,26 +23,26 @@ def read_config(path: str, overrides: str = "") -> Config:
         f"local c = {source}; std.setDiff(std.objectFieldsAll(c), std.objectFields(c))"
     )
     for key in [key for key in changes if key.partition(".")[0] in hidden]:
-        changed = f"{source} + {_patch(key, changes.pop(key))}"
+        changed = f"{source} + {_make_patch(key, changes.pop(key))}"
         if _is_ignored(key.partition(".")[0], source, changed):
             logger.warning("--overrides sets `%s`, which this config makes no use of.", key)
         source = changed
     return params.Params(params.with_overrides(_evaluate(source), changes)).as_dict(quiet=True)
 
 
-def _patch(key: str, value: Any) -> str:
-    """A Jsonnet object that sets one dotted key. A field that was hidden stays so."""
+def _make_patch(key: str, value: Any) -> str:
+    """Returns a Jsonnet object that sets one dotted key. A field that was hidden stays so."""
     name, _, rest = key.partition(".")
-    field = f"+: {_patch(rest, value)}" if rest else f": {json.dumps(value)}"
+    field = f"+: {_make_patch(rest, value)}" if rest else f": {json.dumps(value)}"
     return f"{{{json.dumps(name)}{field}}}"
 
 
 def _is_ignored(field: str, before: str, after: str) -> bool:
-    """Whether a hidden field has a new value, and the config is the same for all that."""
+    """Returns whether a hidden field has a new value that leaves the config as it was."""
     name = json.dumps(field)
     try:
         return _evaluate(f"local a = {before}, b = {after}; a[{name}] != b[{name}] && a == b")
-    except RuntimeError:  # The config is not whole without the overrides.
+    except RuntimeError:  # The config is incomplete without the overrides.
         return False
 
 

@@ -1,0 +1,1 @@
+"""From the config that a user wrote to the one that AllenNLP runs."""
