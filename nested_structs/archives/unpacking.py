@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from allennlp.common.file_utils import cached_path
 
@@ -20,13 +20,6 @@ from nested_structs.files import BUILTIN_FOLDER
 
 # A longer address, or one that ends as an archive does, is AllenNLP's name for a single file.
 _REPOSITORY = re.compile(r"hf://([^/@]+/[^/@]+)(?<!\.tar\.gz)(?:@([^/]+))?/?")
-# Each link: a model, its predictor's arguments, and the user's arguments that are not for it.
-CHAINS: dict[str, list[tuple[str, dict[str, Any], set[str]]]] = {
-    "builtin:sanskrit": [
-        ("builtin:sandhi", {"cut": "nectis"}, {"k_best"}),
-        ("builtin:necti", {}, {"cut"}),
-    ],
-}
 MODEL_NAMES = "an archive, a run folder, builtin:NAME or hf://OWNER/NAME"
 _CLASHES = (FileExistsError, IsADirectoryError, NotADirectoryError)  # Of two members.
 _CHUNK = 1 << 20
@@ -35,11 +28,34 @@ _DATA_FILTER: dict[str, Any] = {"filter": "data"} if hasattr(tarfile, "data_filt
 ModelName = str | PathLike[str]
 
 
+class Link(NamedTuple):
+    """One archive of those that a model's name stands for."""
+
+    name: str
+    arguments: dict[str, Any]
+    """For its predictor, unless the user gives others."""
+    withheld: tuple[str, ...] = ()
+    """The user's arguments that are meant for another link."""
+
+
+_CHAINS = {
+    "builtin:sanskrit": [
+        Link("builtin:sandhi", {"cut": "nectis"}, withheld=("k_best",)),
+        Link("builtin:necti", {}, withheld=("cut",)),
+    ],
+}
+
+
+def list_archives(model: ModelName) -> list[Link]:
+    """Returns the archives that a name stands for: one, unless it is a built-in chain."""
+    return _CHAINS.get(str(model), [Link(str(model), {})])
+
+
 def locate(model: ModelName, trusted: bool = False) -> Path:
-    """The archive or folder for a URL, or for any of `MODEL_NAMES`."""
+    """Returns the archive or folder for a URL, or for any of `MODEL_NAMES`."""
     name = str(model)
-    if name in CHAINS:
-        links = " and ".join(link for link, _, _ in CHAINS[name])
+    if name in _CHAINS:
+        links = " and ".join(link.name for link in _CHAINS[name])
         raise InputError(f"it is a chain of {links}; name one, or use `predict` and then `score`")
     if name.startswith("builtin:"):
         known = {
@@ -47,7 +63,7 @@ def locate(model: ModelName, trusted: bool = False) -> Path:
             for path in sorted(BUILTIN_FOLDER.glob("*.tar.gz"))
         }
         if name not in known:
-            names = ", ".join([*known, *CHAINS])
+            names = ", ".join([*known, *_CHAINS])
             raise InputError(f"there is no such model; the built-in ones are {names}")
         return known[name]
     if repository := _REPOSITORY.fullmatch(name):
@@ -63,7 +79,7 @@ def locate(model: ModelName, trusted: bool = False) -> Path:
 
 @contextmanager
 def unpacked(model: ModelName, trusted: bool) -> Iterator[Path]:
-    """A folder of the model's files. Mistakes within the block are told as the model's."""
+    """Yields a folder of the model's files. An `InputError` within the block names the model."""
     try:
         path = locate(model, trusted)
         if path.is_dir():
@@ -102,7 +118,7 @@ def _extract(archive: Path, folder: Path, trusted: bool) -> None:
                 size += member.size
                 if not trusted:
                     check_size(size, count)
-                tar.extract(_checked(member), folder, set_attrs=False, **_DATA_FILTER)
+                tar.extract(_check_member(member), folder, set_attrs=False, **_DATA_FILTER)
             if len(stream.read(_CHUNK)) == _CHUNK:  # Reading to the end checks gzip's checksum.
                 raise tarfile.ReadError("there is data after its end")
     except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, *_CLASHES) as error:
@@ -111,8 +127,8 @@ def _extract(archive: Path, folder: Path, trusted: bool) -> None:
         ) from None
 
 
-def _checked(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    """tarfile's filter lets links through, and Debian 12's Python has no filter."""
+def _check_member(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    """Refuses links, which tarfile's filter allows, and escapes: Debian 12 has no such filter."""
     if re.search(r"^/|(^|/)\.\.(/|$)|[\\:]", member.name):
         raise InputError(f"its member {member.name!r} would be written outside the archive")
     if not (member.isreg() or member.isdir()):

@@ -14,7 +14,7 @@ from allennlp.predictors import Predictor
 
 from nested_structs.compounds.reader import CompoundReader
 from nested_structs.errors import InputError
-from nested_structs.nn.predictor import DocumentPredictor, checked_k_best
+from nested_structs.nn.predictor import DocumentPredictor, check_k_best
 from nested_structs.structures import Compound, Document, Span
 from nested_structs.structures.brackets import write_brackets
 from nested_structs.structures.compounds import coarse_label, shifted
@@ -22,13 +22,40 @@ from nested_structs.structures.label_records import bracket_record
 from nested_structs.structures.records import from_record
 from nested_structs.text.sanskrit.labels import LABELS
 from nested_structs.text.sanskrit.paraphrase import paraphrases
-from nested_structs.text.sanskrit.scripts import script_name
+from nested_structs.text.sanskrit.scripts import script_name, to_slp1
 
 logger = logging.getLogger(__name__)
 
 MAX_LISTED_COMPONENTS = 100_000
 """The most that `k_best` times a record's components may be, unless `k_best` is small."""
 _SMALL_K_BEST = 10
+
+
+class Paraphraser:
+    """A step that gives each bracket its paraphrase, `vigraha`, in the script of the text."""
+
+    def annotate(self, documents: list[Document]) -> list[Document]:
+        for document in documents:
+            script = document.script or "slp1"
+            forms = document.forms or to_slp1(document.tokens, script)
+            for compound in document.compounds or ():
+                members = tuple(forms[compound.start : compound.end])
+                brackets = [(s.start, s.end, s.type, s.details) for s in compound.spans]
+                _add_paraphrases(brackets, members, compound.start, script)
+                for tree in compound.details.get("k_best", ()):
+                    brackets = [(s["start"], s["end"], s["type"], s) for s in tree["spans"]]
+                    _add_paraphrases(brackets, members, compound.start, script)
+        return documents
+
+
+def _add_paraphrases(
+    brackets: list[tuple[int, int, str, JsonDict]], members: tuple[str, ...], at: int, script: str
+) -> None:
+    """Adds to the keys of each bracket of one tree, whose members begin at token `at`."""
+    tree = [(start - at, end - at, label) for start, end, label, _ in brackets]
+    for (*_, keys), paraphrase in zip(brackets, paraphrases(members, tree, script), strict=True):
+        if paraphrase:
+            keys["vigraha"], keys["declined"] = paraphrase
 
 
 @Predictor.register("nested_compounds")
@@ -42,6 +69,7 @@ class CompoundPredictor(DocumentPredictor):
     """
 
     task = "compounds"
+    following_steps = (Paraphraser(),)
     _dataset_reader: CompoundReader
 
     def __init__(
@@ -54,18 +82,18 @@ class CompoundPredictor(DocumentPredictor):
     ) -> None:
         super().__init__(model, dataset_reader, frozen)
         self._script = script and script_name(script)
-        self._k_best = checked_k_best(k_best)
+        self._k_best = check_k_best(k_best)
         self._has_seen_words = False
 
     def predict(self, text: str, **keys: Any) -> JsonDict:
-        """The record for one text. `keys` may be `script` and `k_best`."""
+        """Returns the record for one text. `keys` may be `script` and `k_best`."""
         return self.predict_json({"text": text, **keys})
 
     def prepare(self, document: Document) -> Document:
         prepared = self._dataset_reader.prepare(document, self._script)
-        k = self._k(document) or 1
+        k = self.get_k_best(document) or 1
         self._model.check_k_best(k)
-        components = sum(each.end - each.start for each in prepared.compounds or ())
+        components = sum(c.end - c.start for c in prepared.compounds or ())
         if k > (most := max(_SMALL_K_BEST, MAX_LISTED_COMPONENTS // max(components, 1))):
             raise InputError(
                 f'this record\'s compounds have {components:,} components, for which "k_best" can '
@@ -76,7 +104,7 @@ class CompoundPredictor(DocumentPredictor):
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
         self._hint_at_sandhi(documents)
-        ks = [self._k(document) for document in documents]
+        ks = [self.get_k_best(document) for document in documents]
         instances = []
         for document, k in zip(documents, ks, strict=True):
             for instance in self._dataset_reader.instances(document):
@@ -84,65 +112,56 @@ class CompoundPredictor(DocumentPredictor):
                     instance.add_field("k_best", TensorField(numpy.array(k or 1)))
                 instances.append(instance)
         trees = (found for output in self.run(instances) for found in output["trees"])
-        return [_parsed(document, trees, k) for document, k in zip(documents, ks, strict=True)]
+        return [_fill_in(document, trees, k) for document, k in zip(documents, ks, strict=True)]
 
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return self._dataset_reader.text_to_instance(
             self.prepare(from_record(json_dict, task=self.task))
         )
 
-    def _k(self, document: Document) -> Optional[int]:
-        return checked_k_best(document.extra.get("k_best"), document.location) or self._k_best
-
     def _hint_at_sandhi(self, documents: Sequence[Document]) -> None:
-        """Once, if the first words that the predictor meets have no hyphen between them."""
+        """Warns once, if the first words that the predictor meets have no hyphen between them."""
         if self._has_seen_words or not any(document.tokens for document in documents):
             return
         self._has_seen_words = True
-        if not any(each.compounds or each.segmented is not None for each in documents):
+        if not any(d.compounds or d.segmented is not None for d in documents):
             logger.warning(
                 "No compound was found: this model needs hyphens between the components. "
                 "For Sanskrit as it is printed, use builtin:sanskrit."
             )
 
 
-def _parsed(document: Document, trees: Iterator[list[Compound]], k: Optional[int]) -> Document:
+def _fill_in(document: Document, trees: Iterator[list[Compound]], k: Optional[int]) -> Document:
     """Fills in the document's compounds, each with the next of `trees`."""
     compounds = []
     for compound in document.compounds or ():
-        found = [_described(tree, compound, document) for tree in next(trees)]
+        found = [_place_tree(tree, compound) for tree in next(trees)]
         if k is not None:
-            found[0].details["k_best"] = [_alternative(tree, document) for tree in found]
+            found[0].details["k_best"] = [_make_alternative(tree, document) for tree in found]
         compounds.append(found[0])
     document.compounds = compounds
     document.details["parse"] = write_brackets(document)
     return document
 
 
-def _described(tree: Compound, place: Compound, document: Document) -> Compound:
-    """The tree moved to its place in the document, with what each bracket means."""
-    members = tuple((document.forms or [])[place.start : place.end])
-    brackets = [(span.start - tree.start, span.end - tree.start, span.type) for span in tree.spans]
+def _place_tree(tree: Compound, place: Compound) -> Compound:
+    """Moves a tree to its place in the document, and says what each bracket's tag means."""
     by = place.start - tree.start
-    spans = []
-    for span, paraphrase in zip(
-        tree.spans, paraphrases(members, brackets, document.script or "slp1"), strict=True
-    ):
-        details: dict[str, Any] = dict(_meaning(span.type))
-        if paraphrase:
-            details["vigraha"], details["declined"] = paraphrase
-        spans.append(Span(span.start + by, span.end + by, span.type, span.score, {}, details))
-    return Compound(place.start, place.end, tuple(spans), tree.score)
+    spans = tuple(
+        Span(span.start + by, span.end + by, span.type, span.score, {}, dict(_explain(span.type)))
+        for span in tree.spans
+    )
+    return Compound(place.start, place.end, spans, tree.score)
 
 
 @cache
-def _meaning(label: str) -> dict[str, str]:
+def _explain(label: str) -> dict[str, str]:
     known = LABELS.get(label)
     words = {"name": known.name, "gloss": known.gloss} if known else {}
     return {"coarse": coarse_label(label), **words}
 
 
-def _alternative(tree: Compound, document: Document) -> JsonDict:
+def _make_alternative(tree: Compound, document: Document) -> JsonDict:
     alone = Document(document.tokens[tree.start : tree.end], compounds=[shifted(tree, -tree.start)])
     spans = [bracket_record(span, document) for span in tree.spans]
     return {"parse": write_brackets(alone), "score": tree.score, "spans": spans}

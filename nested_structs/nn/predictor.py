@@ -22,13 +22,19 @@ class DocumentPredictor(Predictor):
     """A `Step` of a pipeline, and a predictor whose JSON, in and out, is our JSON Lines record."""
 
     task: str
+    source: str | None = None
+    """The name under which the model was loaded, which its mentions get in a chain of models."""
+    following_steps: tuple[Any, ...] = ()
+    """Steps that complete the model's output. They follow it in a pipeline, and `predict_json`
+    runs them too."""
     batch_words = 4096
     """The most words or word pieces in a batch, with padding. A longer sentence goes alone."""
     batch_size: int | None = None
     """The most sentences in a batch, if there is to be such a limit too."""
+    _k_best: int | None = None
 
     def prepare(self, document: Document) -> Document:
-        """A copy of the document as the model reads it, with no labels of this task."""
+        """Returns a copy of the document as the model reads it, with no labels of this task."""
         return self._dataset_reader.prepare(document)
 
     def belong_together(self, first: Document, second: Document) -> bool:
@@ -36,7 +42,7 @@ class DocumentPredictor(Predictor):
         return False
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
-        """The prepared documents with the model's predictions."""
+        """Returns the prepared documents with the model's predictions."""
         raise NotImplementedError
 
     def dump_line(self, outputs: JsonDict) -> str:
@@ -47,10 +53,16 @@ class DocumentPredictor(Predictor):
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
         documents = [self.prepare(from_record(record, task=self.task)) for record in inputs]
-        return [to_record(document) for document in self.annotate(documents)]
+        for step in (self, *self.following_steps):
+            documents = step.annotate(documents)
+        return [to_record(document) for document in documents]
+
+    def get_k_best(self, document: Document) -> int | None:
+        """Returns how many answers to list for a record: its own `k_best`, or the predictor's."""
+        return check_k_best(document.extra.get("k_best"), document.location) or self._k_best
 
     def run(self, instances: Sequence[Instance]) -> list[dict[str, Any]]:
-        """The model's output for each instance, in order. Instances are batched by length."""
+        """Returns the model's output for each instance, in order. They are batched by length."""
         for instance in instances:
             self._dataset_reader.apply_token_indexers(instance)
         outputs: list[dict[str, Any]] = [{} for _ in instances]
@@ -64,7 +76,8 @@ class DocumentPredictor(Predictor):
         return outputs
 
 
-def checked_k_best(k: Any, location: Location | None = None) -> int | None:
+def check_k_best(k: Any, location: Location | None = None) -> int | None:
+    """Returns `k` if it is `None` or a possible `k_best`, and refuses it otherwise."""
     if k is not None and (type(k) is not int or not 1 <= k <= MAX_K_BEST):
         message = f'"k_best" must be a whole number from 1 to {MAX_K_BEST}, not {k!r}'
         raise InputError(message, location)

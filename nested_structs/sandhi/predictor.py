@@ -10,7 +10,7 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 
 from nested_structs.errors import InputError
-from nested_structs.nn.predictor import DocumentPredictor, checked_k_best
+from nested_structs.nn.predictor import DocumentPredictor, check_k_best
 from nested_structs.sandhi.lines import MEMBER_SPELLINGS, Line, Reading, checked_cut
 from nested_structs.sandhi.reader import SandhiReader
 from nested_structs.sandhi.typed import TypedWord, lines_of, typed_words
@@ -53,18 +53,18 @@ class SandhiPredictor(DocumentPredictor):
         super().__init__(model, dataset_reader, frozen)
         self._cut = checked_cut(cut or dataset_reader.cut)
         self._script = script_name(script) if script else dataset_reader.script
-        self._k_best = checked_k_best(k_best)
+        self._k_best = check_k_best(k_best)
         self._find_script = ScriptFinder()
         # The vocabulary lists a member's commonest spelling first.
         spellings = model.vocab.get_index_to_token_vocabulary(MEMBER_SPELLINGS).values()
         self._stems = dict(map(str.split, reversed(spellings))) if self._cut == "nectis" else {}
 
     def predict(self, text: str, **keys: Any) -> JsonDict:
-        """The record for one text. `keys` may be `script` and `k_best`."""
+        """Returns the record for one text. `keys` may be `script` and `k_best`."""
         return self.predict_json({"text": text, **keys})
 
     def prepare(self, document: Document) -> Document:
-        """A copy whose tokens are the words as they are typed."""
+        """Returns a copy whose tokens are the words as they are typed."""
         location = document.location
         text = " ".join(document.tokens) if document.text is None else document.text
         typed = parse_hyphenated(text, location)
@@ -72,7 +72,7 @@ class SandhiPredictor(DocumentPredictor):
             message = f"a word has {longest:,} characters, and the limit is {LONGEST_WORD:,}"
             raise InputError(f"{message}; put a space in it", location)
         most = max(_SMALL_K, MOST_K_BEST_CHARACTERS // (len(text) + 1))
-        if (self._k(document) or 1) > most:
+        if (self.get_k_best(document) or 1) > most:
             raise InputError(f'"k_best" can be {most} at most for so long a text', location)
         script = self._find_script(typed.tokens, document.script, self._script, location)
         details = {k: v for k, v in document.details.items() if k not in ("parse", "words")}
@@ -92,30 +92,27 @@ class SandhiPredictor(DocumentPredictor):
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
         words = list(map(typed_words, documents))
-        ks = list(map(self._k, documents))
+        ks = list(map(self.get_k_best, documents))
         requests = [
             (line, k or 1)
             for document, typed, k in zip(documents, words, ks, strict=True)
             for line in lines_of(document.text or "", typed, self._cut)
         ]
-        readings = (each for line in self._read(requests) for each in line)
-        return [self._segmented(*row, readings) for row in zip(documents, words, ks, strict=True)]
-
-    def _k(self, document: Document) -> Optional[int]:
-        return checked_k_best(document.extra.get("k_best"), document.location) or self._k_best
+        readings = (word for line in self._read(requests) for word in line)
+        return [self._fill_in(*row, readings) for row in zip(documents, words, ks, strict=True)]
 
     def _read(self, requests: list[tuple[Line, int]]) -> list[list[list[Reading]]]:
-        """For each line and its k, the readings of each word."""
+        """Returns the k best readings of each word, for each line and its k."""
         answers: list[list[list[Reading]]] = [[] for _ in requests]
-        for rows in self._batches(requests):
+        for rows in self._make_batches(requests):
             with torch.no_grad():
                 output = self._model([requests[row][0] for row in rows], requests[rows[0]][1])
             for row, readings in zip(rows, output["readings"], strict=True):
                 answers[row] = readings
         return answers
 
-    def _batches(self, requests: list[tuple[Line, int]]) -> Iterator[list[int]]:
-        """Lines of one k and of like length."""
+    def _make_batches(self, requests: list[tuple[Line, int]]) -> Iterator[list[int]]:
+        """Yields the numbers of lines that have one k and are of like length."""
         rows: list[int] = []
         letters, last_k = 0, None
         for k, size, row in sorted((k, len(x.text), n) for n, (x, k) in enumerate(requests)):
@@ -128,7 +125,7 @@ class SandhiPredictor(DocumentPredictor):
         if rows:
             yield rows
 
-    def _segmented(
+    def _fill_in(
         self,
         document: Document,
         words: list[TypedWord],
@@ -147,10 +144,10 @@ class SandhiPredictor(DocumentPredictor):
                 spelled = self._spell(found[0], word, script)
                 tokens += spelled
                 offsets += map(word.place, found[0].segments)
-                record |= _reading_record(found[0], spelled)
+                record |= _make_record(found[0], spelled)
                 if k is not None:
                     record["k_best"] = [
-                        _reading_record(each, self._spell(each, word, script)) for each in found
+                        _make_record(other, self._spell(other, word, script)) for other in found
                     ]
             else:
                 tokens.append(word.text)
@@ -173,7 +170,7 @@ class SandhiPredictor(DocumentPredictor):
         return spelled
 
 
-def _reading_record(reading: Reading, spelled: list[str]) -> JsonDict:
+def _make_record(reading: Reading, spelled: list[str]) -> JsonDict:
     marks = [" -"[segment.is_member] for segment in reading.segments]
     return {
         "segmented": "".join(map(str.__add__, spelled, marks))[:-1],

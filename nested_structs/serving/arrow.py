@@ -24,19 +24,28 @@ def with_predictions(
     *,
     with_json: bool = False,
 ) -> Any:
-    """A pyarrow `Table` with `mentions`, `segmented`, `parse` and `error` after its own columns.
+    """Returns a table with `mentions`, `segmented`, `parse` and `error` after its own columns.
 
-    A bad row has only its `error`, and so has a row that comes with one. `with_json` adds `json`,
-    the record that `allennlp predict` writes. A column with one of these names gets `_` after it.
+    A bad row has only its `error`, and so has a row that comes with one. Any other column with one
+    of these names gets `_` after it.
+
+    # Parameters
+
+    table : a pyarrow `Table`.
+    pipeline : what `load` returns.
+    text_field : the column of text, or several, which are joined.
+    with_json : whether to add `json`, the record that `allennlp predict` writes.
     """
     arrow = table_library("pyarrow")
-    texts = text_columns({field.name: field.type for field in table.schema}, text_field)
+    texts = find_text_columns({field.name: field.type for field in table.schema}, text_field)
     errors = [None] * len(table)
     if ERROR in table.column_names and _holds_strings(table[ERROR].type):
         errors, table = table[ERROR].to_pylist(), table.drop_columns(ERROR)
-    outcomes = pipeline.stream(_read(table.select(texts).to_pylist(), errors, Columns(texts, None)))
-    rows = [_cells(outcome, with_json) for outcome in outcomes]
-    added = arrow.Table.from_pylist(rows, _schema(with_json))
+    outcomes = pipeline.stream(
+        _read_rows(table.select(texts).to_pylist(), errors, Columns(texts, None))
+    )
+    rows = [_make_cells(outcome, with_json) for outcome in outcomes]
+    added = arrow.Table.from_pylist(rows, _make_schema(with_json))
 
     names, columns = [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
@@ -50,8 +59,8 @@ def with_predictions(
     return arrow.table([*columns, *added.columns], [*names, *added.column_names])
 
 
-def text_columns(types: Mapping[str, Any], text_field: str | Sequence[str]) -> list[str]:
-    """The columns that `text_field` names, given the type of each column of a table."""
+def find_text_columns(types: Mapping[str, Any], text_field: str | Sequence[str]) -> list[str]:
+    """Returns the columns that `text_field` names, given the type of each column of a table."""
     arrow = table_library("pyarrow")
     wanted = [text_field] if isinstance(text_field, str) else list(dict.fromkeys(text_field))
     if not wanted:
@@ -69,7 +78,7 @@ def _holds_strings(kind: Any) -> bool:
     return kind in ("string", "large_string", "string_view", "null")
 
 
-def _read(
+def _read_rows(
     rows: list[dict], errors: Sequence[str | None], columns: Columns
 ) -> Iterator[DocumentOrError]:
     for row, earlier in zip(rows, errors, strict=True):
@@ -79,7 +88,7 @@ def _read(
             yield error
 
 
-def _schema(with_json: bool) -> Any:
+def _make_schema(with_json: bool) -> Any:
     arrow = table_library("pyarrow")
     mention = arrow.struct(field for field in mention_schema() if field.name != "doc_id")
     strings = ["segmented", "parse", *(["json"] if with_json else []), ERROR]
@@ -88,9 +97,9 @@ def _schema(with_json: bool) -> Any:
     return arrow.schema([("mentions", mentions), *((name, "string") for name in strings)])
 
 
-def _cells(outcome: DocumentOrError, with_json: bool) -> dict[str, Any]:
+def _make_cells(outcome: DocumentOrError, with_json: bool) -> dict[str, Any]:
     if isinstance(outcome, InputError):
-        return {ERROR: outcome.message}
+        return InputError(outcome.message).to_record()  # Its row says where it is.
     return {
         "mentions": [row._asdict() for row in mention_rows([outcome])],
         "segmented": outcome.segmented,

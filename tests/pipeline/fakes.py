@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from nested_structs import InputError, Pipeline
 from nested_structs.formats import read_records
 from nested_structs.pipeline import steps as chain
-from nested_structs.pipeline.parallel import ParallelPipeline
+from nested_structs.pipeline.workers import ParallelPipeline
 
 PATIENCE_SECONDS = 120
 

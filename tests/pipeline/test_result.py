@@ -1,10 +1,11 @@
+import json
 from dataclasses import asdict
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nested_structs import Result
-from nested_structs.structures import Compound, Document, Span
+from nested_structs.structures import Compound, Discontinuous, Document, Span
 from nested_structs.text.tokens import joined_offsets
 
 TOKENS = list("abcdefgh")
@@ -35,8 +36,23 @@ def test_unary_brackets_nest_in_each_other():
 
 def test_a_span_becomes_a_flat_dict():
     _, inner = result(entities=[Span(0, 3, "A", 0.5), Span(1, 2, "B", 0.25)]).spans
-    place = {"start": 1, "end": 2, "start_char": 2, "end_char": 3}
-    assert asdict(inner) == {"text": "b", "type": "B", "score": 0.25, **place, "details": {}}
+    assert json.loads(json.dumps(asdict(inner))) == {
+        **{"text": "b", "type": "B", "score": 0.25, "details": {}, "extra": {}},
+        **{"start": 1, "end": 2, "start_char": 2, "end_char": 3},
+        **{"identifier": None, "concept": None, "source": None},
+        **{"pieces": [[1, 2]], "char_pieces": [[2, 3]]},
+    }
+
+
+def test_a_span_has_all_that_its_json_object_has():
+    link = {"identifier": "MESH:D1", "concept": "Thing", "source": "mine"}
+    mention = Discontinuous(((0, 1), (2, 4)), "A", 0.5, {"note": 7}, {"directions": {}}, **link)
+    found = result(entities=[], discontinuous=[mention])
+    (span,), (record,) = found.spans, found.to_json()["discontinuous"]
+    assert (span.text, span.pieces, span.char_pieces) == ("a c d", mention.pieces, ((0, 1), (4, 7)))
+    assert (span.identifier, span.concept, span.source) == tuple(link.values())
+    assert (span.extra, span.details) == ({"note": 7}, {**link, "directions": {}, "note": 7})
+    assert span.details.items() <= record.items()
 
 
 def test_tokens_without_a_text_have_no_characters():

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from collections import Counter
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,9 +20,10 @@ import nested_structs
 from nested_structs import InputError
 from nested_structs.archives.unpacking import locate, unpacked
 from nested_structs.formats import read_documents
-from nested_structs.serving.ray import predict, read_articles
+from nested_structs.pipeline.loading import describe_pipeline
+from nested_structs.serving.ray import predict, prediction, read_articles
+from nested_structs.serving.ray.prediction import ModelFiles
 from nested_structs.serving.ray.reading import find_articles, read_tables
-from nested_structs.serving.ray.shipping import Parcel
 
 pa = pytest.importorskip("pyarrow")
 pq = pytest.importorskip("pyarrow.parquet")
@@ -75,6 +78,7 @@ def batches_of(jobs):
     return [json.loads(path.read_text()) for path in sorted(jobs.glob("batch-*"))]
 
 
+@pytest.mark.slow
 def test_an_actor_is_killed_midway_and_its_block_is_done_again(jobs):
     batches, victim = batches_of(jobs), int((jobs / "victim").readlink().name)
     its_own = [number for number, batch in enumerate(batches) if batch["pid"] == victim]
@@ -84,11 +88,13 @@ def test_an_actor_is_killed_midway_and_its_block_is_done_again(jobs):
     assert batches[its_own[-1]]["ids"] in later
 
 
+@pytest.mark.slow
 def test_actors_work_on_both_nodes_with_their_share_of_threads(jobs):
     assert len({batch["node"] for batch in batches_of(jobs)}) == 2
     assert {batch["threads"] for batch in batches_of(jobs)} == {2}
 
 
+@pytest.mark.slow
 def test_every_record_comes_out_once_as_the_pipeline_gives_it(jobs):
     rows = pq.read_table(jobs / "survived").sort_by("id").to_pylist()
     assert [(row["id"], row["abstract"]) for row in rows] == list(enumerate(TEXTS))
@@ -102,12 +108,14 @@ def test_every_record_comes_out_once_as_the_pipeline_gives_it(jobs):
     assert rows[-1]["mentions"]
 
 
+@pytest.mark.slow
 def test_every_file_has_one_schema(jobs):
     first, *others = map(pq.read_schema, (jobs / "survived").iterdir())
     assert others
     assert all(schema == first for schema in others)
 
 
+@pytest.mark.slow
 def test_the_documented_example_goes_from_pubmed_to_parquet(jobs):
     *rows, failed = pq.read_table(jobs / "tagged").sort_by("doc_id").to_pylist()
     assert failed["error"].startswith(f"{jobs}/pubmed/b.xml.gz: the gzip file is cut short")
@@ -135,10 +143,12 @@ def test_the_documented_example_goes_from_pubmed_to_parquet(jobs):
         ("int8", "int8 runs on the CPU alone"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_refused_before_the_job_runs(jobs, mistake, message):
     assert message in json.loads((jobs / "mistakes.json").read_text())[mistake]
 
 
+@pytest.mark.slow
 def test_actors_that_take_every_cpu_get_a_warning(jobs):
     [warning] = (jobs / "warnings").read_text().splitlines()
     assert warning.startswith("6 actors leave none of the cluster's 6 CPUs")
@@ -156,8 +166,8 @@ def test_a_missing_extra_is_named(monkeypatch, call):
 def test_a_folder_is_shipped_without_its_checkpoints(tmp_path):
     with unpacked("builtin:genia", trusted=False) as folder:
         (folder / "model_state_e1_b0.th").write_bytes(b"large")
-        parcel = Parcel.of(folder, trust=False)
-    assert nested_structs.load(parcel.open_in(tmp_path))("The IL-2 gene is on.").spans
+        files = ModelFiles.read(str(folder), trust=False)
+    assert nested_structs.load(files.write(tmp_path))("The IL-2 gene is on.").spans
     assert not list(tmp_path.rglob("model_state*"))
 
 
@@ -166,8 +176,8 @@ def test_a_model_of_the_hub_is_fetched_by_the_driver_alone(monkeypatch, tmp_path
         snapshot = tmp_path / "snapshot"
         shutil.copytree(blobs, snapshot, copy_function=os.symlink)
         patch.setattr("nested_structs.archives.hub.download", lambda *_: snapshot)
-        parcel = Parcel.of("hf://someone/genia", trust=False)
-    assert nested_structs.load(parcel.open_in(tmp_path))("The IL-2 gene is on.").spans
+        files = ModelFiles.read("hf://someone/genia", trust=False)
+    assert nested_structs.load(files.write(tmp_path))("The IL-2 gene is on.").spans
 
 
 def rows_of(path, format="pubmed"):
@@ -208,3 +218,16 @@ def test_files_are_named_for_any_working_folder(tmp_path, monkeypatch):
     Path("a.xml.gz").touch()
     for source in (".", "*.gz", "a.xml.gz"):
         assert find_articles(source) == [Path.cwd() / "a.xml.gz"]
+
+
+def test_an_actor_loads_a_chain_from_its_files_and_keeps_the_names(monkeypatch, tmp_path):
+    archive = shutil.copy(locate("builtin:genia"), tmp_path / "mine.tar.gz")
+    spec = describe_pipeline("builtin:genia", then=archive, cuda_device=-1)
+    files = {name: ModelFiles.read(name, trust=False) for name in spec.model_names}
+    archive.unlink()
+    monkeypatch.setattr(prediction, "import_ray", lambda: SimpleNamespace(get=lambda x: x))
+    monkeypatch.setenv("RAYON_NUM_THREADS", "1")
+    actor = prediction.Predict(pickle.loads(pickle.dumps(spec)), files, 1)
+    [row] = actor(pa.table({"text": ["IL-2 rose."]}), with_json=True).to_pylist()
+    sources = [entity["source"] for entity in json.loads(row["json"])["entities"]]
+    assert sources == ["builtin:genia", str(archive)]

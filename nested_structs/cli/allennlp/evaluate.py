@@ -18,13 +18,13 @@ from nested_structs.archives import chosen_device, load_archive
 from nested_structs.archives.layout import strings
 from nested_structs.archives.loading import use_int8
 from nested_structs.archives.unpacking import MODEL_NAMES, locate
-from nested_structs.cli.allennlp.options import add_int8_option, add_trust_option, change_option
+from nested_structs.cli.allennlp.options import add_model_options, change_option
 from nested_structs.errors import InputError, Location
 from nested_structs.files import STANDARD_STREAM, atomic_write, check_output
 from nested_structs.formats import read_records
 from nested_structs.nn.predictor import DocumentPredictor
 from nested_structs.pipeline import Pipeline
-from nested_structs.structures.records import to_record
+from nested_structs.pipeline.output import Writer
 
 
 @Subcommand.register("evaluate", exist_ok=True)
@@ -32,23 +32,16 @@ class Evaluate(evaluate.Evaluate):
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
         subparser = super().add_subparser(parser)
         change_option(subparser, "archive_file", help=MODEL_NAMES)
-        change_option(
-            subparser,
-            "cuda_device",
-            default=None,
-            help="the GPU to use, or -1 for the CPU (default = the first GPU, if there is one)",
-        )
-        add_int8_option(subparser)
-        add_trust_option(subparser)
+        add_model_options(subparser)
         subparser.set_defaults(func=evaluate_from_args)
         return subparser
 
 
 def evaluate_from_args(args: argparse.Namespace) -> dict[str, Any]:
     allennlp_logging.FILE_FRIENDLY_LOGGING = args.file_friendly_logging
-    inputs = _inputs(args.input_file)
-    metrics_files = _outputs(args.output_file, inputs, args.auto_names, "METRICS")
-    prediction_files = _outputs(args.predictions_output_file, inputs, args.auto_names, "PREDS")
+    inputs = _parse_inputs(args.input_file)
+    metrics_files = _name_outputs(args.output_file, inputs, args.auto_names, "METRICS")
+    prediction_files = _name_outputs(args.predictions_output_file, inputs, args.auto_names, "PREDS")
     device = chosen_device(args.cuda_device, args.int8)
     archive = load_archive(
         args.archive_file, device, args.overrides, args.trust_archive, args.weights_file
@@ -67,21 +60,21 @@ def evaluate_from_args(args: argparse.Namespace) -> dict[str, Any]:
         metrics = _evaluate(evaluator, archive, source, prediction_files[index], args)
         if metrics_file := metrics_files[index]:
             with atomic_write(metrics_file) as file:
-                print(_as_json(metrics), file=file)
-        prefix = "" if len(inputs) == 1 else f"{_name(source, index, inputs)}_"
+                print(_format_metrics(metrics), file=file)
+        prefix = "" if len(inputs) == 1 else f"{_name_input(source, index, inputs)}_"
         results.update({prefix + key: value for key, value in metrics.items()})
-    print(_as_json(results))
+    print(_format_metrics(results))
     return results
 
 
 def _evaluate(
     evaluator: Evaluator, archive: Archive, source: Any, output: Any, args: argparse.Namespace
 ) -> dict[str, Any]:
-    """Gives the metrics, and writes the predictions to `output`, if there is one."""
-    predictor = _our_predictor(archive) if output else None
+    """Returns the metrics, and writes the predictions to `output`, if there is one."""
+    predictor = _build_our_predictor(archive) if output else None
     if predictor and (source == STANDARD_STREAM or Path(source).is_fifo()):
         raise InputError("predictions need a second reading of the input, so give it as a file")
-    loader = _indexed_loader(archive, source, args)
+    loader = _build_loader(archive, source, args)
     if output and not predictor:  # AllenNLP's own form: a line a batch.
         return evaluator(archive.model, loader, args.batch_weight_key, None, output)
     metrics = evaluator(archive.model, loader, args.batch_weight_key)
@@ -89,15 +82,12 @@ def _evaluate(
         predictor.batch_size = args.batch_size
         format = getattr(archive.validation_dataset_reader, "format", None)
         records = read_records(source, format, task=predictor.task)
-        with atomic_write(output) as file:
-            for outcome in Pipeline(predictor).stream(records):
-                if isinstance(outcome, InputError):
-                    raise outcome
-                file.write(predictor.dump_line(to_record(outcome)))
+        pipeline = Pipeline(predictor, *predictor.following_steps)
+        Writer(source, str(output), advice="").write_directly(pipeline, records)
     return metrics
 
 
-def _our_predictor(archive: Archive) -> DocumentPredictor | None:
+def _build_our_predictor(archive: Archive) -> DocumentPredictor | None:
     name = archive.model.default_predictor
     is_ours = name and issubclass(Predictor.resolve_class_name(name)[0], DocumentPredictor)
     return Predictor.from_archive(archive) if is_ours else None
@@ -112,8 +102,8 @@ def _check_outputs(outputs: list[Any], inputs: list[Any]) -> None:
         written.add(place)
 
 
-def _inputs(argument: str) -> list[Any]:
-    """Paths separated by commas, or JSON values for a reader that takes them."""
+def _parse_inputs(argument: str) -> list[Any]:
+    """Parses paths separated by commas, or JSON values for a reader that takes them."""
     if not argument.startswith(("{", '"')):
         return [argument] if Path(argument).exists() else list(argument.split(","))
     try:
@@ -122,7 +112,7 @@ def _inputs(argument: str) -> list[Any]:
         raise InputError(f"the input is not valid JSON: {error}") from None
 
 
-def _outputs(argument: str | None, inputs: list[Any], auto_names: str, kind: str) -> list[Any]:
+def _name_outputs(argument: str | None, inputs: list[Any], auto_names: str, kind: str) -> list[Any]:
     if auto_names in (kind, "ALL"):
         suffix = ".outputs" if kind == "METRICS" else ".preds"
         return [Path(str(source)).with_suffix(suffix) for source in inputs]
@@ -134,12 +124,12 @@ def _outputs(argument: str | None, inputs: list[Any], auto_names: str, kind: str
     return list(paths)
 
 
-def _name(source: Any, index: int, inputs: list[Any]) -> str:
-    stems = [Path(each).stem for each in inputs if isinstance(each, str)]
+def _name_input(source: Any, index: int, inputs: list[Any]) -> str:
+    stems = [Path(path).stem for path in inputs if isinstance(path, str)]
     return Path(source).stem if len(set(stems)) == len(inputs) else str(index)
 
 
-def _indexed_loader(archive: Archive, source: Any, args: argparse.Namespace) -> DataLoader:
+def _build_loader(archive: Archive, source: Any, args: argparse.Namespace) -> DataLoader:
     config = archive.config.duplicate().as_dict(quiet=True)
     settings = config.get("validation_data_loader") or config["data_loader"]
     sampler = settings.get("batch_sampler") or {}
@@ -158,5 +148,5 @@ def _indexed_loader(archive: Archive, source: Any, args: argparse.Namespace) -> 
     return loader
 
 
-def _as_json(metrics: dict[str, Any]) -> str:
+def _format_metrics(metrics: dict[str, Any]) -> str:
     return json.dumps(sanitize(metrics), indent=2, ensure_ascii=False)

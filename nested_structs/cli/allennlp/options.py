@@ -1,9 +1,55 @@
-"""Options that our subcommands share."""
+"""Options that several commands share. Importing this imports neither torch nor AllenNLP."""
 
 import argparse
+import json
+from typing import Any
+
+from nested_structs.errors import InputError
+from nested_structs.pipeline.loading import PipelineSpec
+
+Options = argparse._ActionsContainer
+"""A parser, or a group of its options."""
 
 
-def add_trust_option(parser: argparse.ArgumentParser) -> None:
+def add_pipeline_options(parser: Options) -> None:
+    """Adds the options that `make_spec` reads."""
+    parser.add_argument(
+        "--then",
+        metavar="MODEL",
+        action="append",
+        default=[],
+        help="run this model next, and keep the work of both; may be repeated",
+    )
+    _set_option(
+        parser, "-o", "--overrides", metavar="JSON", help="changes to the first model's config"
+    )
+    _set_option(
+        parser,
+        "--predictor-args",
+        metavar="JSON",
+        default="",
+        help="arguments for the first model's predictor, such as '{\"k_best\": 3}'",
+    )
+    add_model_options(parser)
+
+
+def add_model_options(parser: Options) -> None:
+    """Adds the options that say where and how any model runs."""
+    _set_option(
+        parser,
+        "--cuda-device",
+        metavar="N",
+        type=int,
+        default=None,
+        help="the GPU to use, or -1 for the CPU (default = the first GPU, if there is one)",
+    )
+    parser.add_argument(
+        "--int8", action="store_true", help="run the encoder with 8-bit weights, on the CPU: faster"
+    )
+    add_trust_option(parser)
+
+
+def add_trust_option(parser: Options) -> None:
     parser.add_argument(
         "--trust-archive",
         action="store_true",
@@ -11,12 +57,32 @@ def add_trust_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_int8_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--int8", action="store_true", help="run the encoder with 8-bit weights, on the CPU: faster"
+def make_spec(args: argparse.Namespace, model: str, **settings: Any) -> PipelineSpec:
+    """Describes the pipeline that the options ask for. `settings` are the spec's other fields."""
+    try:
+        predictor_arguments = dict(**json.loads(args.predictor_args.strip() or "{}"))
+    except (json.JSONDecodeError, TypeError) as error:
+        raise InputError(f"--predictor-args does not suit this predictor: {error}") from None
+    return PipelineSpec(
+        model,
+        then=tuple(args.then),
+        cuda_device=args.cuda_device,
+        trust=args.trust_archive,
+        int8=args.int8,
+        overrides=args.overrides,
+        predictor_arguments=predictor_arguments,
+        **settings,
     )
 
 
-def change_option(parser: argparse.ArgumentParser, name: str, **changes: object) -> None:
+def change_option(parser: Options, name: str, **changes: object) -> None:
     """Changes an option that AllenNLP's own subcommand has added."""
     vars(next(action for action in parser._actions if action.dest == name)).update(changes)
+
+
+def _set_option(parser: Options, *flags: str, **settings: Any) -> None:
+    """Adds an option, or changes it if AllenNLP's own subcommand has it."""
+    if action := parser._option_string_actions.get(flags[-1]):
+        vars(action).update(settings)
+    else:
+        parser.add_argument(*flags, **settings)

@@ -14,7 +14,7 @@ from nested_structs.formats import read_records
 from nested_structs.formats.tables.libraries import table_library
 from nested_structs.formats.tables.mention_table import encodable
 from nested_structs.serving.arrow import ERROR
-from nested_structs.serving.ray.library import ray_library
+from nested_structs.serving.ray.prediction import import_ray
 from nested_structs.structures import DocumentOrError
 
 _FORMATS = ("pubmed", "medline", "jats")
@@ -28,11 +28,16 @@ _FEWEST_BLOCKS = 200
 
 
 def read_articles(source: PathName, format: str = "pubmed") -> Any:
-    """A lazy dataset with a row an article, from a file, a folder or a glob that every node sees.
+    """Returns a lazy dataset with a row an article.
 
     A damaged file gives the articles before the damage, and then a row with an `error`.
+
+    # Parameters
+
+    source : a file, a folder or a glob that every node sees.
+    format : `pubmed`, `medline` or `jats`.
     """
-    ray = ray_library()
+    ray = import_ray()
     if format not in _FORMATS:
         raise InputError(f"the format must be one of {', '.join(_FORMATS)}, not {format!r}")
     paths = find_articles(source)
@@ -44,7 +49,7 @@ def read_articles(source: PathName, format: str = "pubmed") -> Any:
         def get_read_tasks(self, parallelism: int, **_: Any) -> list[Any]:
             unknown = ray.data.block.BlockMetadata(num_rows=None, size_bytes=None, exec_stats=None)
             reads = (partial(read_tables, path, format) for path in paths)
-            return [ray.data.ReadTask(read, unknown, _schema()) for read in reads]
+            return [ray.data.ReadTask(read, unknown, _make_schema()) for read in reads]
 
     blocks = max(_FEWEST_BLOCKS, _BLOCKS_A_FILE * len(paths))
     return ray.data.read_datasource(Articles(), override_num_blocks=blocks)
@@ -55,9 +60,9 @@ def read_tables(path: Path, format: str) -> Iterator[Any]:
     if not path.exists():  # No fault of the file's: error rows would hide a share of the work.
         message = "this node does not see the file; every node needs it at the same path"
         raise InputError(message, Location(str(path)))
-    rows = ({"file": encodable(str(path)), **_cells(each)} for each in _outcomes(path, format))
+    rows = ({"file": encodable(str(path)), **_make_cells(x)} for x in _read_file(path, format))
     for chunk in chunked(rows, _ROWS_AT_ONCE):
-        yield table_library("pyarrow").Table.from_pylist(chunk, _schema())
+        yield table_library("pyarrow").Table.from_pylist(chunk, _make_schema())
 
 
 def find_articles(source: PathName) -> list[Path]:
@@ -70,7 +75,7 @@ def find_articles(source: PathName) -> list[Path]:
     return paths
 
 
-def _outcomes(path: Path, format: str) -> Iterator[DocumentOrError]:
+def _read_file(path: Path, format: str) -> Iterator[DocumentOrError]:
     outcome = None
     try:
         for outcome in read_records(path, format):
@@ -81,13 +86,13 @@ def _outcomes(path: Path, format: str) -> Iterator[DocumentOrError]:
         yield error
 
 
-def _cells(outcome: DocumentOrError) -> dict[str, Any]:
+def _make_cells(outcome: DocumentOrError) -> dict[str, Any]:
     if isinstance(outcome, InputError):
-        return {ERROR: encodable(str(outcome))}
+        return {ERROR: encodable(outcome.to_record()[ERROR])}
     return {**outcome.extra, "doc_id": outcome.doc_id, "text": outcome.text}
 
 
-def _schema() -> Any:
+def _make_schema() -> Any:
     arrow = table_library("pyarrow")
     section = {"name": "string", "start_char": "int64", "end_char": "int64", "heading": "string"}
     return arrow.schema(

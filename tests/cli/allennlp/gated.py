@@ -8,13 +8,13 @@ from types import SimpleNamespace
 from allennlp.predictors import Predictor
 
 from nested_structs.entities.predictor import EntityPredictor
-from nested_structs.pipeline import spreading
 from nested_structs.pipeline import steps as chain
+from nested_structs.pipeline import workers
 from tests.pipeline.fakes import wait_until
 
 chain._CHUNK_TOKENS = 12
 if platform := os.environ.get("PLATFORM"):
-    spreading.sys = SimpleNamespace(platform=platform)
+    workers.sys = SimpleNamespace(platform=platform)
 
 
 @Predictor.register("gated")

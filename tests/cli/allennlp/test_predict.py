@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from nested_structs.structures.records import from_record
+
 SENTENCE = "The IL-2 gene is on."
 FOUND = [("IL-2 gene", "DNA"), ("IL-2", "protein")]
 
@@ -110,6 +112,22 @@ def test_the_input_is_never_the_output(predict, tmp_path, capsys):
         predict([{"text": SENTENCE}], "--output-file", tmp_path / "input.jsonl")
     assert "is also an input" in capsys.readouterr().err
     assert json.loads((tmp_path / "input.jsonl").read_text()) == {"text": SENTENCE}
+
+
+def test_then_keeps_the_mentions_of_both_models(predict, lhbn_run):
+    (record,) = predict([{"text": SENTENCE}], "--then", "builtin:genia")
+    for source in (str(lhbn_run), "builtin:genia"):
+        own = [entity for entity in record["entities"] if entity["source"] == source]
+        assert found({"entities": own}) == FOUND
+    assert len(from_record(record).entities) == 4
+    assert predict([record]) == predict([{"text": SENTENCE}])
+
+
+def test_a_later_model_is_never_the_output(predict, tmp_path, capsys):
+    (later := tmp_path / "later.tar.gz").write_text("a model")
+    with pytest.raises(SystemExit):
+        predict([{"text": SENTENCE}], "--then", later, "--output-file", later)
+    assert "is also an input" in capsys.readouterr().err
 
 
 def test_the_garbage_collector_is_left_as_it_was(predict):

@@ -50,6 +50,16 @@ def test_a_model_counts_by_its_content(job, fixtures):
     assert changed(job(model="builtin:sandhi"), job(model="builtin:sanskrit")) == ["the model"]
 
 
+def test_a_later_model_counts_by_its_name_and_its_content(job, fixtures):
+    shutil.copy("model", "later")
+    before = job("--then", "later")
+    assert changed(job(), before) == ["--then", "the model"]
+    assert changed(before, job("--then", "model")) == ["--then"]
+    assert changed(before, job("--then", "later", model="later")) == ["the first model's name"]
+    shutil.copy(fixtures / "archives/depnecti.tar.gz", "later")
+    assert changed(before, job("--then", "later")) == ["the model"]
+
+
 def test_a_model_folder_counts_without_the_other_files_in_it(job, tmp_path):
     with tarfile.open("model") as archive:
         archive.extractall("folder")

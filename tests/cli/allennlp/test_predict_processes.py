@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -52,12 +53,14 @@ def held(start, tmp_path):
     """Starts a run with two workers, and gives it and its processes once it has saved work."""
     gate, pids = tmp_path / "gate", []
     gate.mkdir()
+    (tmp_path / "tmp").mkdir()
+    places = {"GATE": str(gate), "TMPDIR": str(tmp_path / "tmp")}
 
     def held(*options):
-        command = start("--workers", 2, "--output-file", tmp_path / "out", *options, GATE=str(gate))
+        command = start("--workers", 2, "--output-file", tmp_path / "out", *options, **places)
         pids.append(command.pid)
-        journal = tmp_path / ".out.resume/journal.jsonl"
-        wait_until(lambda: any(gate.iterdir()) and journal.read_text().count("\n") > 1)
+        parts = partial((tmp_path / ".out.resume").glob, "run-*/*.part")
+        wait_until(lambda: any(gate.iterdir()) and len(list(parts())) > 1)
         pids.extend(pid for pid, (_, parent) in running().items() if parent == command.pid)
         assert len(pids) == 3
         return command, pids
@@ -82,18 +85,18 @@ def running():
 
 def assert_resumes(start, whole, folder, *options):
     result = start("--output-file", folder / "out", "--resume", *options).wait()
-    assert "Going on after" in result.stderr
+    assert "Resuming after" in result.stderr
     assert (result.status, (folder / "out").read_text()) == (0, whole)
     assert not (folder / ".out.resume").exists()
 
 
-@pytest.mark.parametrize("platform", ["linux", "darwin"])
+@pytest.mark.parametrize("platform", ["linux", pytest.param("darwin", marks=pytest.mark.slow)])
 def test_forked_and_spawned_workers_write_what_one_process_does(start, whole, platform):
     result = start("--workers", 2, PLATFORM=platform).wait()
     assert result == (0, whole, 'warning: 1 bad record(s) have an "error" record in their place.\n')
 
 
-def test_ctrl_c_gives_one_message_and_the_run_can_go_on(start, whole, held, tmp_path):
+def test_ctrl_c_gives_one_message_and_the_run_can_be_resumed(start, whole, held, tmp_path):
     command, pids = held("--resume")
     for pid in reversed(pids):
         os.kill(pid, signal.SIGINT)
@@ -112,7 +115,24 @@ def test_a_killed_run_leaves_no_worker_and_loses_no_work(start, whole, held, tmp
     assert command.wait().stderr == ""
     wait_until(lambda: not running().keys() & pids)
     assert (tmp_path / "out").read_text() == "good"
+    assert not any((tmp_path / "tmp").iterdir())
     assert_resumes(start, whole, tmp_path, "--workers", 3)
+
+
+def test_killed_twice_it_resumes_and_leaves_nothing_behind(start, whole, held, tmp_path):
+    command, _ = held()
+    os.kill(command.pid, signal.SIGKILL)
+    command.wait()
+    for marker in (tmp_path / "gate").iterdir():
+        marker.unlink()
+    again = start("--output-file", tmp_path / "out", GATE=str(tmp_path / "gate"))
+    try:
+        wait_until(lambda: any((tmp_path / "gate").iterdir()))
+    finally:
+        os.kill(again.pid, signal.SIGKILL)
+    assert "This starts again" in again.wait().stderr
+    assert_resumes(start, whole, tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["gate", "out", "tmp"]
 
 
 def test_a_killed_worker_is_an_error(held, tmp_path):
@@ -123,12 +143,13 @@ def test_a_killed_worker_is_an_error(held, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_run_goes_on_after_there_was_no_room(start, whole, tmp_path):
+def test_a_run_resumes_after_there_was_no_room(start, whole, tmp_path):
     command = start("--output-file", tmp_path / "out", "--resume", ROOM=str(len(whole) // 2))
     processes.assert_explained(command.wait(), "out: File too large", "finished records are kept")
     assert_resumes(start, whole, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_dialogue_through_standard_streams_ends_quietly_with_its_reader():
     command = [sys.executable, "-m", "allennlp", "predict", MODEL, "-", "--workers", "2"]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -9,8 +9,7 @@ import pytest
 
 from nested_structs import InputError
 from nested_structs.formats import read_records
-from nested_structs.pipeline.arrivals import with_pauses
-from nested_structs.pipeline.running import Run
+from nested_structs.pipeline.output import Writer, mark_pauses
 from nested_structs.structures import Document
 from tests.pipeline import fakes
 
@@ -23,7 +22,7 @@ def dialogue(folder, workers=1, task="entities"):
     os.mkfifo(path)
     with fakes.pipeline(workers, 1000) as pipeline, ThreadPoolExecutor(1) as thread:
         records = read_records(source, plain_text=True, task=task)
-        done = thread.submit(Run(source, path, True).write, pipeline, records, dict)
+        done = thread.submit(Writer(source, path, True).write, pipeline, records, dict)
         with open(path, "rb", 0) as answers, open(source, "wb", 0) as questions:  # noqa: PTH123
 
             def ask(data):
@@ -66,7 +65,7 @@ def test_an_input_that_never_waits_has_no_pause_and_ends_with_its_error():
         raise InputError("cut short")
 
     with fakes.pipeline():
-        arrivals = with_pauses(outcomes(), 1)
+        arrivals = mark_pauses(outcomes())
         assert [next(arrivals).tokens for _ in range(50)] == [[str(n)] for n in range(50)]
         with pytest.raises(InputError, match="cut short"):
             next(arrivals)
@@ -81,7 +80,7 @@ def test_an_endless_pipe_is_read_a_little_ahead_and_then_let_go():
         finally:
             ended.append(True)
 
-    with fakes.pipeline(chunk_tokens=4), closing(with_pauses(outcomes(), 2)) as arrivals:
+    with closing(mark_pauses(outcomes())) as arrivals:
         next(arrivals)
     fakes.wait_until(lambda: ended)
-    assert next(numbers) <= 10
+    assert next(numbers) <= 70
