@@ -36,9 +36,9 @@ class Client(NamedTuple):
     def post(self, *arguments, **options):
         return finish(self.begin(*arguments, **options))
 
-    def get(self, path):
+    def get(self, path, headers=None):
         connection = self.connect()
-        connection.request("GET", path)
+        connection.request("GET", path, headers=headers or {})
         return finish(connection)
 
     def wait_for_queue(self, length):

@@ -1,17 +1,15 @@
 """`nested-structs serve`: a model as an HTTP service, with a page."""
 
 import argparse
-import json
 import logging
 import os
 import re
 from importlib.util import find_spec
 from typing import Any
 
+from nested_structs.cli.allennlp.options import add_pipeline_options, make_spec
 from nested_structs.errors import InputError
 from nested_structs.files import read_text
-from nested_structs.pipeline import Pipeline
-from nested_structs.pipeline.loading import load
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +33,13 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--port", type=int, default=8000, help="0 takes any free port (default: %(default)s)"
     )
+    parser.add_argument(
+        "--allow-host",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="also answer to this name, such as a proxy's; may be repeated",
+    )
     token = parser.add_mutually_exclusive_group()
     token.add_argument(
         "--token-file",
@@ -56,23 +61,7 @@ def add_parser(subparsers: Any) -> None:
         default=128,
         help="while N requests are unanswered, refuse more with 503 (default: %(default)s)",
     )
-    model = parser.add_argument_group("the model, as in `allennlp predict`")
-    model.add_argument(
-        "--cuda-device",
-        metavar="N",
-        type=int,
-        help="the GPU to use, or -1 for the CPU (default: the first GPU, if there is one)",
-    )
-    model.add_argument("-o", "--overrides", metavar="JSON", help="changes to the model's config")
-    model.add_argument(
-        "--predictor-args", metavar="JSON", default="{}", help="such as '{\"k_best\": 3}'"
-    )
-    model.add_argument("--int8", action="store_true", help="8-bit weights, on the CPU: faster")
-    model.add_argument(
-        "--trust-archive",
-        action="store_true",
-        help="let the archive run code and read files or URLs outside itself",
-    )
+    add_pipeline_options(parser.add_argument_group("the model, as in `allennlp predict`"))
     parser.set_defaults(run=run)
 
 
@@ -86,11 +75,15 @@ def run(args: argparse.Namespace) -> None:
             "serve needs FastAPI and uvicorn; run: pip install 'nested_structs[serve]'"
         )
     from nested_structs.serving.http import server
-    from nested_structs.serving.http.gate import Gate
+    from nested_structs.serving.http.gate import Gate, parse_host
 
-    gate = Gate(args.max_body_bytes, args.max_queue, _token(args))
+    token, spec = _read_token(args), make_spec(args, args.model)
     with server.listen(args.host, args.port) as listener:
-        if gate.token is None and not server.is_loopback(listener):
+        gate = Gate(args.max_body_bytes, args.max_queue, token)
+        if args.allow_host or (token is None and server.is_loopback(listener)):
+            own_name = {args.host} - {"127.0.0.1", "localhost"}  # Their other ports are not ours.
+            gate.hosts = frozenset(map(parse_host, [*own_name, *args.allow_host]))
+        if token is None and not server.is_loopback(listener):
             logger.warning(
                 "warning: anyone who can reach this machine can use the model. "
                 "To require a token, set %s or pass --token-file.",
@@ -98,16 +91,16 @@ def run(args: argparse.Namespace) -> None:
             )
         for variable, kernels in _KERNEL_CACHES.items():
             os.environ.setdefault(variable, kernels)
-        pipeline = _load(args)
+        pipeline = spec.load()
         from nested_structs.serving.http.app import create_app
-        from nested_structs.serving.http.card import card_of
+        from nested_structs.serving.http.page import create_card
 
-        card = card_of(args.model, pipeline)
+        card = create_card([args.model, *args.then], pipeline)
         server.run(create_app(pipeline, card, gate), listener, card.name)
 
 
-def _token(args: argparse.Namespace) -> str | None:
-    """An empty one is refused: whoever gave it meant the server to be closed."""
+def _read_token(args: argparse.Namespace) -> str | None:
+    """Reads the token. An empty one is refused: whoever gave it meant the server to be closed."""
     if args.token_file is not None:
         source, token = args.token_file, read_text(args.token_file)
     elif args.token is not None:
@@ -119,22 +112,3 @@ def _token(args: argparse.Namespace) -> str | None:
     if not re.fullmatch("[!-~]+", token.strip()):
         raise InputError(f"{source}: a token must be one word of ASCII letters, digits or signs")
     return token.strip()
-
-
-def _load(args: argparse.Namespace) -> Pipeline:
-    from allennlp.common.checks import ConfigurationError
-
-    try:
-        return load(
-            args.model,
-            cuda_device=args.cuda_device,
-            overrides=args.overrides,
-            trust=args.trust_archive,
-            int8=args.int8,
-            workers=1,  # A server could not outlive one of them.
-            **json.loads(args.predictor_args),
-        )
-    except (json.JSONDecodeError, TypeError) as error:
-        raise InputError(f"--predictor-args does not suit this predictor: {error}") from None
-    except ConfigurationError as error:
-        raise InputError(str(error)) from None

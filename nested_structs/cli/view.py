@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nested_structs.cli.options import (
@@ -18,7 +18,8 @@ from nested_structs.cli.options import (
 )
 from nested_structs.errors import InputError
 from nested_structs.files import STANDARD_STREAM, atomic_write, check_output
-from nested_structs.viewer.drawing import Drawing, Filter, drawings
+from nested_structs.text.display import printable
+from nested_structs.viewer.drawing import Drawing, Filter, create_drawings
 from nested_structs.viewer.page import render
 from nested_structs.viewer.terminal import Terminal
 
@@ -32,7 +33,9 @@ def add_parser(subparsers: Any) -> None:
     )
     parser.add_argument("file", metavar="FILE", help="a corpus or predictions, in any format")
     parser.add_argument(
-        "--gold", metavar="GOLD", help="mark spans right, missed, spurious or mislabelled"
+        "--gold",
+        metavar="GOLD",
+        help="mark each span as right, or as the mistake that `score` counts",
     )
     parser.add_argument(
         "--errors-only", action="store_true", help="with --gold, show only the mistakes"
@@ -61,8 +64,8 @@ def run(args: argparse.Namespace) -> None:
     named = fields(args)
     gold = documents(args.gold, args.gold_format, args.coarse, **named) if args.gold else None
     shown = documents(args.file, args.format, args.coarse, **({} if args.gold else named))
-    records = drawings(shown, gold)
     wanted = Filter(args.errors_only, frozenset(args.type))
+    records = _warn_of_absent_types(create_drawings(shown, gold), wanted)
     if args.output is None:
         _print(records, wanted)
         return
@@ -73,6 +76,17 @@ def run(args: argparse.Namespace) -> None:
     with atomic_write(args.output) as file:
         file.write(page)
     logger.info("Wrote %s", args.output)
+
+
+def _warn_of_absent_types(records: Iterable[Drawing], wanted: Filter) -> Iterator[Drawing]:
+    """Passes the records on, and then names each wanted type that none of them has."""
+    present: set[str] = set()
+    for drawing in records:
+        present.update(type_ for mark in drawing.marks for type_ in mark.types)
+        yield drawing
+    for absent in sorted(wanted.types - present):
+        types = ", ".join(sorted(present)) or "none"
+        logger.warning(printable(f"No span has the type {absent}. The types are: {types}."))
 
 
 def _print(records: Iterable[Drawing], wanted: Filter) -> None:

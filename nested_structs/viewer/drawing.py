@@ -5,14 +5,16 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from pathlib import PurePath
 from typing import NamedTuple
 
 from nested_structs.scoring.alignment import UNKNOWN_FORM, Pair, align, segments
-from nested_structs.scoring.mentions import Mention, bracket_mentions, entity_mentions
+from nested_structs.scoring.mentions import bracket_mentions, entity_mentions
+from nested_structs.scoring.selection import Selection
 from nested_structs.structures.brackets import gaps
-from nested_structs.structures.document import Document
+from nested_structs.structures.document import Document, Span
 from nested_structs.structures.fields import REVIEW_REASON
-from nested_structs.viewer.marks import Mark, judged, marks_of
+from nested_structs.viewer.marks import Mark, Verdicts, create_marks
 
 Extent = tuple[int, int]
 
@@ -30,6 +32,10 @@ class Wording(NamedTuple):
         first, last = self.characters(start, end)
         return self.text[first:last]
 
+    def quote(self, span: Span) -> str:
+        """Returns the words of a span, with an ellipsis in each gap."""
+        return " … ".join(self.surface(start, end) for start, end in span.pieces)
+
 
 class Side(NamedTuple):
     """Tokens `[start, end)` of a wording, with their brackets."""
@@ -46,19 +52,19 @@ class Side(NamedTuple):
 
 @dataclass
 class Region:
-    """A compound, or words that are cut wrongly; and the gold beside it, where that differs."""
+    """A compound, or words that are missegmented; and the gold beside it, where that differs."""
 
     shown: Side
     gold: Side | None = None
-    miscut: bool = False
+    is_missegmented: bool = False
     score: float | None = None
     printed: Extent | None = None
     """Its characters in the printed text."""
 
     @property
     def marks(self) -> list[Mark]:
-        """Each mark once: of the gold brackets, only those that were missed."""
-        missed = [m for m in self.gold.marks if m.status == "missed"] if self.gold else []
+        """The predicted brackets, and the gold ones that no prediction stands for."""
+        missed = [mark for mark in self.gold.marks if mark.is_gold] if self.gold else []
         return self.shown.marks + missed
 
 
@@ -72,6 +78,8 @@ class Line(NamedTuple):
 
 @dataclass
 class Drawing:
+    """A record as marks on its words."""
+
     number: int
     doc_id: str | None
     wording: Wording
@@ -90,21 +98,27 @@ class Drawing:
     def is_sanskrit(self) -> bool:
         return bool(self.regions) or self.printed is not None
 
-    def lines(self) -> Iterator[Line]:
-        """Cut at the line breaks that both texts have, but never inside a region."""
-        words = _line_starts(self.wording.text)
-        printed = words if self.printed is None else _line_starts(self.printed)
+    def list_mentions(self) -> list[Mark]:
+        """Returns the first mark of each span that has more to show than its label can hold."""
+        marks = [mark for mark in self.marks if mark.piece == 0]
+        marks = [mark for mark in marks if mark.attributes or len(mark.span.pieces) > 1]
+        return sorted(marks, key=lambda mark: (mark.start, -mark.span.end))
+
+    def split_lines(self) -> Iterator[Line]:
+        """Splits at the line breaks that both texts have, but never inside a region."""
+        words = _find_line_starts(self.wording.text)
+        printed = words if self.printed is None else _find_line_starts(self.printed)
         if len(printed) != len(words):
             words, printed = [0, words[-1]], [0, printed[-1]]
         places = [region.shown.characters for region in self.regions]
         starts = [start for start, _ in places]
-        cuts = [
+        breaks = [
             (at, printed_at, before)
             for at, printed_at in zip(words, printed, strict=True)
             if (before := bisect_left(starts, at)) == 0 or places[before - 1][1] <= at
         ]
-        for (first, start, number), (last, end, stop) in pairwise(cuts):
-            if self.wording.text[first:last].strip() or len(cuts) == 2:
+        for (first, start, number), (last, end, stop) in pairwise(breaks):
+            if self.wording.text[first:last].strip() or len(breaks) == 2:
                 in_print = None if self.printed is None else (start, end - 1)
                 yield Line((first, last - 1), in_print, self.regions[number:stop])
 
@@ -122,7 +136,7 @@ class Filter:
         return not self.types or not self.types.isdisjoint(mark.types)
 
     def keeps_region(self, region: Region) -> bool:
-        if not self.types and (region.miscut or not self.errors_only):
+        if not self.types and (region.is_missegmented or not self.errors_only):
             return True
         return any(map(self.keeps, region.marks))
 
@@ -135,28 +149,53 @@ class Filter:
 EVERYTHING = Filter()
 
 
-def drawings(
+def create_drawings(
     documents: Iterable[Document], gold: Iterable[Document] | None = None
 ) -> Iterator[Drawing]:
+    """Yields a drawing of each document; with `gold`, its marks have verdicts."""
     if gold is None:
         for number, document in enumerate(documents, 1):
-            wording = _wording(document)
-            extents = _merged((each.start, each.end) for each in document.compounds or ())
-            regions = [Region(side) for side in _sides(document, wording, extents)]
-            yield _drawing(number, document, wording, marks_of(entity_mentions(document)), regions)
+            wording = _create_wording(document)
+            extents = _merge((c.start, c.end) for c in document.compounds or ())
+            regions = [Region(side) for side in _create_sides(document, wording, extents)]
+            yield _create_drawing(
+                number, document, wording, _mark_entities(document, wording), regions
+            )
         return
     for number, pair in enumerate(align(gold, documents), 1):
         document = replace(pair.predicted, doc_id=pair.predicted.doc_id or pair.gold.doc_id)
-        wording = _wording(pair.gold if UNKNOWN_FORM in document.tokens else document)
-        entities = judged(entity_mentions(pair.gold), entity_mentions(document))
-        yield _drawing(number, document, wording, entities, list(_judged_regions(pair, wording)))
+        wording = _create_wording(pair.gold if UNKNOWN_FORM in document.tokens else document)
+        regions = list(_judge_regions(pair, wording))
+        yield _create_drawing(number, document, wording, _judge_entities(pair, wording), regions)
 
 
-def _drawing(
+def _mark_entities(document: Document, wording: Wording) -> list[Mark]:
+    marks = create_marks(sorted(document.mentions), wording.quote)
+    sources = {mark.span.source or "" for mark in marks}
+    if len(sources) < 2:
+        return marks
+    names = {source: PurePath(source.removeprefix("builtin:")).name for source in sources}
+    if len(set(names.values())) < len(sources):  # Such as two runs' model.tar.gz.
+        names = {source: source for source in sources}
+    return [replace(mark, source_label=names[mark.span.source or ""]) for mark in marks]
+
+
+def _judge_entities(pair: Pair, wording: Wording) -> list[Mark]:
+    """Marks both sides. As in `score`, a type that the gold does not cover gets no verdict."""
+    sides = entity_mentions(pair.gold), entity_mentions(pair.predicted)
+    verdicts = Verdicts(*Selection().apply(*sides, pair.gold.complete_for))
+    predicted, gold = (
+        [verdicts.judge(mark, mark.span, is_gold) for mark in _mark_entities(side, wording)]
+        for side, is_gold in ((pair.predicted, False), (pair.gold, True))
+    )
+    return predicted + [mark for mark in gold if mark.is_gold]
+
+
+def _create_drawing(
     number: int, document: Document, wording: Wording, entities: list[Mark], regions: list[Region]
 ) -> Drawing:
     printed = None if document.segmented is None else document.text
-    scores = {(each.start, each.end): each.score for each in document.compounds or ()}
+    scores = {(c.start, c.end): c.score for c in document.compounds or ()}
     for region in regions:
         region.score = scores.get((region.shown.start, region.shown.end))
         if printed is not None and document.offsets:
@@ -165,8 +204,8 @@ def _drawing(
     return Drawing(number, document.doc_id, wording, printed, entities, regions, reason)
 
 
-def _wording(document: Document) -> Wording:
-    """The document's own text; or else its tokens, with the spaces and hyphens between them."""
+def _create_wording(document: Document) -> Wording:
+    """Returns the document's text, or else its tokens, with the spaces and hyphens between them."""
     if document.segmented is None and document.text is not None and document.offsets is not None:
         return Wording(document.text, document.offsets)
     before, *after = gaps(document)
@@ -175,66 +214,65 @@ def _wording(document: Document) -> Wording:
     return Wording("".join(parts), list(zip(ends[:-1:2], ends[1::2], strict=True)))
 
 
-def _line_starts(text: str) -> list[int]:
-    """With the start that a line after the last would have."""
-    return [0, *(each.end() for each in re.finditer("\n", text + "\n"))]
+def _find_line_starts(text: str) -> list[int]:
+    """Returns where each line starts, and where one after the last would."""
+    return [0, *(found.end() for found in re.finditer("\n", text + "\n"))]
 
 
-def _sides(document: Document, wording: Wording, extents: list[Extent]) -> list[Side]:
-    """Each extent's brackets, in the order in which they open."""
+def _create_sides(document: Document, wording: Wording, extents: list[Extent]) -> list[Side]:
+    """Returns each extent's brackets, in the order in which they open."""
     sides = [Side(wording, start, end, []) for start, end in extents]
     starts = [start for start, _ in extents]
     for compound in document.compounds or ():
-        marks = marks_of(map(Mention.from_span, compound.spans), is_bracket=True)
+        marks = create_marks(compound.spans, wording.quote, is_bracket=True)
         sides[bisect_right(starts, compound.start) - 1].marks.extend(marks)
     return sides
 
 
-def _judged_regions(pair: Pair, wording: Wording) -> Iterator[Region]:
+def _judge_regions(pair: Pair, wording: Wording) -> Iterator[Region]:
     gold, predicted, _, cuts = pair
     both = ((gold, cuts.gold), (predicted, cuts.predicted))
-    compounds = [(at[c.start], at[c.end]) for each, at in both for c in each.compounds or ()]
+    compounds = [(at[c.start], at[c.end]) for side, at in both for c in side.compounds or ()]
     has_trees = gold.compounds is not None and predicted.compounds is not None
-    miscut = _miscut(pair, has_trees)
-    wanted = compounds if has_trees else compounds + miscut
+    missegmented = _find_missegmented(pair, has_trees)
+    wanted = compounds if has_trees else compounds + missegmented
     if not wanted:
         return
     # Each region ends at cuts that both sides make.
     shared = sorted(set(cuts.gold).intersection(cuts.predicted))
-    extents = _merged(
+    extents = _merge(
         (shared[bisect_right(shared, start) - 1], shared[bisect_left(shared, end)])
         for start, end in wanted
     )
     expected, found = (
-        _sides(
-            each, words, [(bisect_left(at, start), bisect_left(at, end)) for start, end in extents]
+        _create_sides(
+            side, words, [(bisect_left(at, start), bisect_left(at, end)) for start, end in extents]
         )
-        for (each, at), words in zip(both, (_wording(gold), wording), strict=True)
+        for (side, at), words in zip(both, (_create_wording(gold), wording), strict=True)
     )
-    brackets = ([m.over(at) for m in bracket_mentions(each)] for each, at in both)
-    verdicts = {mark.mention: mark for mark in judged(*brackets)} if has_trees else {}
+    brackets = ([_move(span, at) for span in bracket_mentions(side)] for side, at in both)
+    verdicts = Verdicts(*brackets) if has_trees else Verdicts([], [])
 
-    def with_verdicts(side: Side, edges: Sequence[int], statuses: set[str]) -> Side:
-        marks = [
-            replace(mark, status=verdict.status, gold_type=verdict.gold_type)
-            if (verdict := verdicts.get(mark.mention.over(edges))) and verdict.status in statuses
-            else mark
-            for mark in side.marks
-        ]
+    def judge(side: Side, edges: Sequence[int], is_gold: bool) -> Side:
+        marks = [verdicts.judge(mark, _move(mark.span, edges), is_gold) for mark in side.marks]
         return side._replace(marks=marks)
 
-    wrong = sorted(start for start, _ in miscut)
+    wrong = sorted(start for start, _ in missegmented)
     for (start, end), gold_side, side in zip(extents, expected, found, strict=True):
-        shown = with_verdicts(side, cuts.predicted, {"right", "spurious", "mislabelled"})
-        region = Region(shown, with_verdicts(gold_side, cuts.gold, {"missed"}))
-        region.miscut = bisect_left(wrong, start) < bisect_left(wrong, end)
-        if not region.miscut and not any(mark.is_error for mark in region.marks):
+        region = Region(judge(side, cuts.predicted, False), judge(gold_side, cuts.gold, True))
+        region.is_missegmented = bisect_left(wrong, start) < bisect_left(wrong, end)
+        if not region.is_missegmented and not any(mark.is_error for mark in region.marks):
             region.gold = None
         yield region
 
 
-def _miscut(pair: Pair, has_trees: bool) -> list[Extent]:
-    """The pieces of each gold token that is not found. Without trees, its spelling counts too."""
+def _move(bracket: Span, edges: Sequence[int]) -> Span:
+    """Returns a bracket in the units that both sides share, given where each token starts."""
+    return Span(edges[bracket.start], edges[bracket.end], bracket.type)
+
+
+def _find_missegmented(pair: Pair, has_trees: bool) -> list[Extent]:
+    """Finds the gold tokens that no prediction has. Without trees, their spelling counts too."""
     edges, counterparts = pair.cuts.gold, pair.cuts.counterparts
     wrong = [(token, token + 1) for token, own in enumerate(counterparts) if own is None]
     if not has_trees and None not in (pair.gold.segmented, pair.predicted.segmented):
@@ -246,7 +284,7 @@ def _miscut(pair: Pair, has_trees: bool) -> list[Extent]:
     return [(edges[start], edges[end]) for start, end in wrong]
 
 
-def _merged(extents: Iterable[Extent]) -> list[Extent]:
+def _merge(extents: Iterable[Extent]) -> list[Extent]:
     merged: list[Extent] = []
     for start, end in sorted(extents):
         if merged and start < merged[-1][1]:

@@ -1,13 +1,16 @@
 """Labels on tokens, with their verdicts against any gold, and the trees that they form."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from nested_structs.scoring.mentions import Mention, match
+from nested_structs.scoring.mentions import match
+from nested_structs.structures.document import LINK_KEYS, Span
 from nested_structs.text.sanskrit.labels import LABELS
 
-STATUS_SIGNS = {"right": "✓", "missed": "−", "spurious": "+", "mislabelled": "≠"}
+VERDICT_SIGNS = {"right": "✓", "boundary": "↔", "label": "≠", "missed": "−", "spurious": "+"}
+"""The kinds of match, by the names that `score` gives them."""
 
 
 class Meaning(NamedTuple):
@@ -18,45 +21,76 @@ class Meaning(NamedTuple):
     vigraha: str = ""
 
 
-@dataclass(frozen=True)
+_MEANING_KEYS = {*Meaning._fields, "coarse", "declined"}
+
+
+@dataclass(frozen=True, eq=False)
 class Mark:
-    """A label on tokens `[start, end)`: a mention, or one piece of a discontinuous one."""
+    """A label on tokens `[start, end)`: a span, or one piece of a discontinuous one.
+
+    Marks compare by identity, since two sources may give spans that are equal.
+    """
 
     start: int
     end: int
-    mention: Mention
-    status: str | None = None
-    """One of `STATUS_SIGNS`, where there is gold to compare with."""
-    gold_type: str | None = None
-    """What a mislabelled mention should have been."""
+    span: Span
+    text: str
+    """The words of the whole span."""
     is_bracket: bool = False
+    verdict: str | None = None
+    """One of `VERDICT_SIGNS`, where there is gold to compare with."""
+    gold_type: str | None = None
+    """The right type, where the verdict is `label`."""
+    is_gold: bool = False
+    """Whether it shows a gold span that was missed, or was found with another boundary."""
+    source_label: str = ""
+    """What its label says of the source, where the record's mentions have several."""
+    is_repeat: bool = False
+    """Whether an earlier mark has its place, type and verdict, so that `score` skips it."""
 
     @property
     def is_error(self) -> bool:
-        return self.status not in (None, "right")
+        return self.verdict not in (None, "right")
 
     @property
     def types(self) -> list[str]:
-        return [self.mention.type] + ([self.gold_type] if self.gold_type is not None else [])
+        return [self.span.type] if self.gold_type is None else [self.span.type, self.gold_type]
 
     @property
     def piece(self) -> int:
-        return self.mention.pieces.index((self.start, self.end))
+        return self.span.pieces.index((self.start, self.end))
 
     @property
     def name(self) -> str:
         """The type, and which piece this is where there are several."""
-        pieces = len(self.mention.pieces)
-        return f"{self.mention.type} {self.piece + 1}/{pieces}" if pieces > 1 else self.mention.type
+        pieces = len(self.span.pieces)
+        return f"{self.span.type} {self.piece + 1}/{pieces}" if pieces > 1 else self.span.type
+
+    @property
+    def remark(self) -> str:
+        """The verdict in words."""
+        if self.verdict == "label":
+            return f"wrong label, gold {self.gold_type}"
+        if self.verdict == "boundary":
+            return "gold boundary" if self.is_gold else "wrong boundary"
+        return self.verdict or ""
 
     @property
     def meaning(self) -> Meaning:
-        """As the record gives it, or else as far as a bracket's label tells."""
-        known = meaning_of(self.mention.type) if self.is_bracket else Meaning()
-        details = self.mention.details
-        return known._replace(
-            **{key: str(details[key]) for key in known._fields if details.get(key)}
-        )
+        """A bracket's meaning as the record gives it, or else as far as its label tells."""
+        if not self.is_bracket:
+            return Meaning()
+        given = self.span.attributes
+        stated = {key: str(given[key]) for key in Meaning._fields if given.get(key)}
+        return look_up_meaning(self.span.type)._replace(**stated)
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """What the span carries besides its type, score and meaning."""
+        attributes = format_attributes(self.span)
+        if self.is_bracket:
+            return {key: value for key, value in attributes.items() if key not in _MEANING_KEYS}
+        return attributes
 
     def contains(self, other: "Mark") -> bool:
         return self.start <= other.start and other.end <= self.end
@@ -72,35 +106,55 @@ class Node:
     children: list["Node"] = field(default_factory=list)
 
 
-def meaning_of(label: str) -> Meaning:
+def look_up_meaning(label: str) -> Meaning:
     return Meaning(LABELS[label].name, LABELS[label].gloss) if label in LABELS else Meaning()
 
 
-def marks_of(
-    mentions: Iterable[Mention],
-    status: str | None = None,
-    gold_type: str | None = None,
-    is_bracket: bool = False,
+def format_attributes(span: Span) -> dict[str, str]:
+    """Returns a span's further keys as text: identifier, concept and source, and then the rest."""
+    attributes = dict.fromkeys(LINK_KEYS) | span.attributes
+    if isinstance(attributes.get("directions"), dict):  # These are scores, and go with the score.
+        del attributes["directions"]
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        for key, value in attributes.items()
+        if value not in (None, "")
+    }
+
+
+def create_marks(
+    spans: Iterable[Span], quote: Callable[[Span], str], is_bracket: bool = False
 ) -> list[Mark]:
-    return [Mark(*piece, m, status, gold_type, is_bracket) for m in mentions for piece in m.pieces]
+    return [Mark(*piece, span, quote(span), is_bracket) for span in spans for piece in span.pieces]
 
 
-def judged(gold: list[Mention], predicted: list[Mention]) -> list[Mark]:
-    """A wrong boundary is drawn as what it looks like: one span missed and another spurious."""
-    marks = []
-    for kind, expected, found in match(gold, predicted):
-        if found and kind == "right":
-            marks += marks_of([found], "right")
-        elif found and expected and kind == "label":
-            marks += marks_of([found], "mislabelled", expected.type)
-        else:
-            marks += marks_of([expected] if expected else [], "missed")
-            marks += marks_of([found] if found else [], "spurious")
-    return marks
+class Verdicts:
+    """Matches one record's spans as `score` does, and hands each mark its verdict."""
+
+    def __init__(self, gold: list[Span], predicted: list[Span]) -> None:
+        self._verdicts: dict[tuple[Span, bool], tuple[str, str | None]] = {}
+        self._judged: set[tuple[Span, bool, int]] = set()
+        for kind, expected, found in match(gold, predicted):
+            if found:
+                gold_type = expected.type if expected and kind == "label" else None
+                self._verdicts[found, False] = kind, gold_type
+            if expected and kind in ("missed", "boundary"):
+                self._verdicts[expected, True] = kind, None
+
+    def judge(self, mark: Mark, span: Span, is_gold: bool) -> Mark:
+        """Returns the mark with any verdict on `span`, which is its span as it was matched."""
+        if (span, is_gold) not in self._verdicts:
+            return mark
+        verdict, gold_type = self._verdicts[span, is_gold]
+        is_repeat = (span, is_gold, mark.piece) in self._judged
+        self._judged.add((span, is_gold, mark.piece))
+        return replace(
+            mark, verdict=verdict, gold_type=gold_type, is_gold=is_gold, is_repeat=is_repeat
+        )
 
 
-def forest(marks: list[Mark], start: int, end: int) -> list[Node] | None:
-    """The trees over tokens `[start, end)`, or `None` if two marks cross."""
+def build_forest(marks: list[Mark], start: int, end: int) -> list[Node] | None:
+    """Returns the trees over tokens `[start, end)`, or `None` if two marks cross."""
     root = Node(start, end)
     path = [root]
     brackets = [Node(mark.start, mark.end, mark) for mark in marks]

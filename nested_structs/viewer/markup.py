@@ -4,15 +4,16 @@ A bar is an inline element lowered beneath the line, with its words raised back 
 therefore wraps, shapes and orders the text as it would without the bars, and they follow it.
 """
 
+import html
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from html import escape
 from itertools import count, pairwise
 
 from nested_structs.text.display import cell_width
-from nested_structs.viewer.drawing import Wording
-from nested_structs.viewer.marks import STATUS_SIGNS, Mark
+from nested_structs.viewer.drawing import Extent, Wording
+from nested_structs.viewer.marks import VERDICT_SIGNS, Mark
 
 GOLDEN_ANGLE = 137.5
 FIRST_HUE = 250
@@ -22,60 +23,68 @@ LABEL_LETTER, LABEL_PADDING = 6.7, 8
 NARROW_LETTER, WIDE_LETTER, OTHER_LETTER = 4.8, 10.0, 8.5
 LONGEST_UNWRAPPED = 18
 
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
 
 class Palette(dict[str, int]):
     """Each type's number. Successive numbers get hues that lie far apart."""
+
+    def __missing__(self, type_: str) -> int:
+        return self.setdefault(type_, len(self))
 
     def hue(self, type_: str) -> int:
         return round(FIRST_HUE + self[type_] * GOLDEN_ANGLE) % 360
 
 
-def text(value: object) -> str:
-    """Escapes for HTML. Half a surrogate pair, which no file can hold, becomes `?`."""
-    return escape(str(value)).encode(errors="replace").decode()
+def escape(value: object) -> str:
+    """Escapes text for HTML. Control characters and lone surrogates become U+FFFD."""
+    return _CONTROLS.sub("\ufffd", html.escape(str(value)))
 
 
-def bars(wording: Wording, marks: list[Mark], first: int, last: int, palette: Palette) -> str:
-    """Characters `[first, last)` over their bars. A bar that crosses another is cut in parts."""
-    shorter = _shorter_neighbours(marks)
-    levels, rooms = _levels(shorter), _rooms(wording, shorter)
+def draw_bars(wording: Wording, marks: list[Mark], extent: Extent, palette: Palette) -> str:
+    """Draws the characters of `extent` over their bars. A bar that crosses another is split."""
+    first, last = extent
+    shorter = _find_shorter_neighbours(marks)
+    levels, rooms = _assign_levels(shorter), _measure_rooms(wording, shorter)
     extents = {mark: wording.characters(mark.start, mark.end) for mark in marks}
     opening = defaultdict(list)
     for mark in sorted(levels, key=lambda mark: (-mark.end, -levels[mark])):
         opening[extents[mark][0]].append(mark)
-    cuts = sorted({first, last, *(edge for extent in extents.values() for edge in extent)})
+    edges = sorted({first, last, *(edge for extent in extents.values() for edge in extent)})
 
-    html: list[str] = []
+    parts: list[str] = []
     unclosed: list[tuple[Mark, int, bool]] = []  # the mark, its tag's index, whether it begins it
-    for cut, next_cut in pairwise([*cuts, last]):
-        for mark in opening[cut]:
-            unclosed.append((mark, len(html), True))
-            html.append("")
+    for edge, next_edge in pairwise([*edges, last]):
+        for mark in opening[edge]:
+            unclosed.append((mark, len(parts), True))
+            parts.append("")
         interrupted = []
-        while any(extents[mark][1] <= cut for mark, _, _ in unclosed):
+        while any(extents[mark][1] <= edge for mark, _, _ in unclosed):
             mark, index, begins = unclosed.pop()
-            ends = extents[mark][1] <= cut
-            if index == len(html) - 1 and not ends:
-                html.pop()
+            ends = extents[mark][1] <= edge
+            if index == len(parts) - 1 and not ends:
+                parts.pop()
             else:
-                short = extents[mark][1] - extents[mark][0] <= LONGEST_UNWRAPPED
-                classes = "ns-bar" + " ns-begins" * begins + " ns-ends" * ends + " ns-short" * short
+                length = extents[mark][1] - extents[mark][0]
+                flags = {"begins": begins, "ends": ends, "short": length <= LONGEST_UNWRAPPED}
+                classes = " ".join(["ns-bar", *(f"ns-{name}" for name in flags if flags[name])])
                 style = f"--level:{levels[mark]};--room:{rooms[mark]}px"
-                html[index] = f"<span {attributes(mark, classes, style, palette)}><span>"
-                html.append("</span></span>")
+                tag = _open_mark(mark, palette, classes, style, begins)
+                parts[index] = f"{tag}<span>"
+                parts.append("</span></span>")
                 begins = False
             if not ends:
                 interrupted.append((mark, begins))
         for mark, begins in reversed(interrupted):
-            unclosed.append((mark, len(html), begins))
-            html.append("")
-        html.append(text(wording.text[cut:next_cut]))
-    return "".join(html)
+            unclosed.append((mark, len(parts), begins))
+            parts.append("")
+        parts.append(escape(wording.text[edge:next_edge]))
+    return "".join(parts)
 
 
-def _shorter_neighbours(marks: list[Mark]) -> dict[Mark, list[Mark]]:
-    """The marks, shortest first, each with those before it that it overlaps."""
-    ordered = sorted(dict.fromkeys(marks), key=lambda mark: mark.end - mark.start)
+def _find_shorter_neighbours(marks: list[Mark]) -> dict[Mark, list[Mark]]:
+    """Returns the marks, shortest first, each with those before it that it overlaps."""
+    ordered = sorted(marks, key=lambda mark: mark.end - mark.start)
     found: list[list[Mark]] = [[] for _ in ordered]
     unfinished: list[int] = []
     for rank in sorted(range(len(ordered)), key=lambda rank: ordered[rank].start):
@@ -86,8 +95,8 @@ def _shorter_neighbours(marks: list[Mark]) -> dict[Mark, list[Mark]]:
     return dict(zip(ordered, found, strict=True))
 
 
-def _levels(shorter: dict[Mark, list[Mark]]) -> dict[Mark, int]:
-    """Each bar's row: below all that it contains, and clear of all that it crosses."""
+def _assign_levels(shorter: dict[Mark, list[Mark]]) -> dict[Mark, int]:
+    """Gives each bar a row: below all that it contains, and clear of all that it crosses."""
     levels: dict[Mark, int] = {}
     for mark, others in shorter.items():
         lowest = 1 + max((levels[other] for other in others if mark.contains(other)), default=0)
@@ -96,18 +105,18 @@ def _levels(shorter: dict[Mark, list[Mark]]) -> dict[Mark, int]:
     return levels
 
 
-def _rooms(wording: Wording, shorter: dict[Mark, list[Mark]]) -> dict[Mark, int]:
-    """The padding at each end that makes a bar as wide as its label."""
+def _measure_rooms(wording: Wording, shorter: dict[Mark, list[Mark]]) -> dict[Mark, int]:
+    """Measures the padding at each end that makes a bar as wide as its label."""
     rooms: dict[Mark, int] = {}
     for mark, others in shorter.items():
-        width = _text_width(wording.surface(mark.start, mark.end))
+        width = _estimate_width(wording.surface(mark.start, mark.end))
         width += sum(2 * rooms[other] for other in others if mark.contains(other))
-        label_width = cell_width(label(mark)) * LABEL_LETTER + LABEL_PADDING
+        label_width = cell_width(_write_label(mark)) * LABEL_LETTER + LABEL_PADDING
         rooms[mark] = max(0, round((label_width - width) / 2))
     return rooms
 
 
-def _text_width(words: str) -> float:
+def _estimate_width(words: str) -> float:
     def letter_width(letter: str) -> float:
         if letter in "fijlrtI -.,:;'()/" or unicodedata.bidirectional(letter) == "AL":
             return NARROW_LETTER
@@ -116,30 +125,76 @@ def _text_width(words: str) -> float:
     return sum(map(letter_width, words[:100]))
 
 
-def label(mark: Mark) -> str:
-    if mark.status == "mislabelled":
-        return f"{mark.name} {STATUS_SIGNS[mark.status]} {mark.gold_type}"
-    return f"{STATUS_SIGNS[mark.status]} {mark.name}" if mark.status else mark.name
+def draw_label(mark: Mark, palette: Palette) -> str:
+    """Draws the label of a tree's node."""
+    return f"{_open_mark(mark, palette, 'ns-label', '', True)}</span>"
 
 
-def _details(mark: Mark) -> Iterator[str]:
+def list_counters(mark: Mark, palette: Palette) -> list[str]:
+    """Returns the counters of the controls to which a mark adds one. They count as `score` does."""
+    number = palette[mark.span.type]
+    if mark.piece or mark.is_repeat:
+        return []
+    if mark.verdict is None:
+        return [f"spans:{number}"]
+    if mark.is_gold:  # A wrong boundary is counted once, at the prediction.
+        return [f"gold:{number}", "missed"] if mark.verdict == "missed" else [f"gold:{number}"]
+    counters = [mark.verdict, f"predicted:{number}"]
+    if mark.verdict == "right":
+        counters += [f"gold:{number}", f"right:{number}"]
+    elif mark.gold_type is not None:
+        counters.append(f"gold:{palette[mark.gold_type]}")
+    return counters
+
+
+def write_filter_keys(mark: Mark, palette: Palette) -> str:
+    """Writes the HTML attributes by which the script filters a mark's elements."""
+    types = " ".join(str(palette[type_]) for type_ in mark.types)
+    return f'data-types="{types}" data-error' if mark.is_error else f'data-types="{types}"'
+
+
+def write_verdict(mark: Mark, name: str) -> str:
+    """Writes `name` with the sign of the mark's verdict."""
+    if mark.verdict is None:
+        return name
+    if mark.verdict == "label":
+        return f"{name} ≠ gold {mark.gold_type}"
+    if mark.verdict == "boundary" and mark.is_gold:
+        name = f"gold {name}"
+    return f"{VERDICT_SIGNS[mark.verdict]} {name}"
+
+
+def _write_label(mark: Mark) -> str:
+    label = write_verdict(mark, mark.name)
+    return f"{label} · {mark.source_label}" if mark.source_label else label
+
+
+def _describe(mark: Mark) -> Iterator[str]:
+    """Yields the lines of a mark's tooltip."""
     yield f"{mark.name}, tokens [{mark.start}, {mark.end})"
-    yield from filter(None, mark.meaning)
-    if mark.status:
-        yield mark.status + (f": gold has {mark.gold_type}" if mark.gold_type else "")
-    scores = {"score": mark.mention.score, **mark.mention.directions}
+    if len(mark.span.pieces) > 1:
+        yield mark.text
+    yield from filter(None, (*mark.meaning, mark.remark))
+    directions = mark.span.attributes.get("directions")
+    scores = {"score": mark.span.score, **(directions if isinstance(directions, dict) else {})}
     yield from (f"{name} {p:.3f}" for name, p in scores.items() if isinstance(p, int | float))
+    yield from (f"{key}: {value}" for key, value in mark.attributes.items())
 
 
-def attributes(mark: Mark, classes: str, style: str, palette: Palette) -> str:
-    status = f" ns-{mark.status}" if mark.status else ""
+def _open_mark(mark: Mark, palette: Palette, classes: str, style: str, is_counted: bool) -> str:
+    if mark.verdict:
+        classes += f" ns-is-{mark.verdict}"
+    if mark.is_gold:
+        classes += " ns-gold"
     values = {
-        "class": f"ns-mark {classes}{status}",
-        "style": f"--hue:{palette.hue(mark.mention.type)};{style}",
-        "title": "\n".join(_details(mark)),
-        "data-label": label(mark),
-        "data-types": " ".join(str(palette[each]) for each in mark.types),
+        "class": f"ns-mark {classes}",
+        "style": f"--hue:{palette.hue(mark.span.type)};{style}",
+        "title": "\n".join(_describe(mark)),
+        "data-label": _write_label(mark),
     }
-    if mark.mention.score is not None:
-        values["data-score"] = f"{mark.mention.score:.2f}"
-    return " ".join(f'{name}="{text(value)}"' for name, value in values.items())
+    if mark.span.score is not None:
+        values["data-score"] = f"{mark.span.score:.2f}"
+    if is_counted:
+        values["data-counters"] = " ".join(list_counters(mark, palette))
+    attributes = " ".join(f'{name}="{escape(value)}"' for name, value in values.items())
+    return f"<span {attributes} {write_filter_keys(mark, palette)}>"

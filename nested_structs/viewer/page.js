@@ -1,28 +1,60 @@
 (() => {
-  const ERROR = ".ns-missed, .ns-spurious, .ns-mislabelled";
+  const all = (root, selector) => [...root.querySelectorAll(selector)];
+  const format = (number) => number.toLocaleString("en");
 
-  function filter(view) {
-    const picked = [...view.querySelectorAll(".ns-type :checked")].map((box) => box.value);
+  // The state of a view's switches, as tests of any element that stands for a span.
+  function readFilter(view) {
+    const types = all(view, ".ns-type :checked").map((box) => box.value);
     const errorsOnly = view.querySelector(".ns-errors-only :checked") !== null;
-    const wanted = (mark) =>
-      (!errorsOnly || mark.matches(ERROR)) &&
-      (!picked.length || mark.dataset.types.split(" ").some((type) => picked.includes(type)));
+    const keepsVerdict = ({ dataset }) => !errorsOnly || "error" in dataset;
+    const keepsType = ({ dataset }) =>
+      !types.length || dataset.types.split(" ").some((type) => types.includes(type));
+    const keeps = (element) => keepsVerdict(element) && keepsType(element);
+    return { errorsOnly, allTypes: !types.length, keepsVerdict, keeps };
+  }
 
-    const records = [...view.querySelectorAll(".ns-record")];
+  function showRecords(view, { errorsOnly, allTypes, keeps }) {
+    const records = all(view, ".ns-record");
     for (const record of records) {
-      const marks = [...record.querySelectorAll(".ns-mark")];
-      for (const mark of marks) mark.classList.toggle("ns-off", !wanted(mark));
-      const miscut = !picked.length && record.querySelector(".ns-miscut") !== null;
-      record.hidden = (errorsOnly || picked.length > 0) && !miscut && !marks.some(wanted);
+      const spans = all(record, "[data-types]");
+      for (const span of spans) span.classList.toggle("ns-off", !keeps(span));
+      const isKeptWhole = allTypes && (!errorsOnly || record.querySelector(".ns-missegmented"));
+      record.hidden = !isKeptWhole && !spans.some(keeps);
     }
     const shown = records.filter((record) => !record.hidden).length;
-    const part = shown < records.length ? `${shown.toLocaleString("en")} of ` : "";
+    const total = records.length === 1 ? "1 record" : `${format(records.length)} records`;
     view.querySelector(".ns-shown").textContent =
-      `${part}${records.length.toLocaleString("en")} record${records.length === 1 ? "" : "s"}`;
+      shown < records.length ? `${format(shown)} of ${total}` : total;
   }
 
-  for (const view of document.querySelectorAll(".nested-structs")) {
-    view.onchange = () => filter(view);
-    if (view.querySelector(":checked")) filter(view);
+  // A type's own counters, such as `gold:0`, stay as they are when another type is picked.
+  function showCounts(view, { keepsVerdict, keeps }) {
+    const counts = { missegmented: all(view, ".ns-record:not([hidden]) .ns-missegmented").length };
+    for (const mark of all(view, "[data-counters]")) {
+      for (const counter of mark.dataset.counters.split(" ")) {
+        const isCounted = counter.includes(":") ? keepsVerdict(mark) : keeps(mark);
+        if (isCounted) counts[counter] = (counts[counter] ?? 0) + 1;
+      }
+    }
+    for (const place of all(view, "[data-counter]")) {
+      place.textContent = format(counts[place.dataset.counter] ?? 0);
+    }
   }
+
+  function update(view) {
+    const filter = readFilter(view);
+    showRecords(view, filter);
+    showCounts(view, filter);
+  }
+
+  function start() {
+    for (const view of all(document, ".nested-structs")) {
+      view.onchange = () => update(view);
+      if (view.querySelector(":checked")) update(view);
+    }
+  }
+
+  start();
+  // After Back, a browser restores the switches later than this script runs, and with no event.
+  addEventListener("pageshow", () => setTimeout(start));
 })();

@@ -9,10 +9,10 @@ from zlib import crc32
 
 from nested_structs.text.display import cell_width, printable
 from nested_structs.viewer.drawing import EVERYTHING, Drawing, Filter, Region, Side, Wording
-from nested_structs.viewer.marks import Mark, Node, forest
+from nested_structs.viewer.marks import Mark, Node, build_forest
 
 TYPE_COLOURS = (32, 33, 34, 35, 36, 91, 92, 93, 94, 95, 96)
-STATUS_COLOURS = {"right": 32, "missed": 34, "spurious": 31, "mislabelled": 33}
+VERDICT_COLOURS = {"right": 32, "boundary": 35, "label": 33, "missed": 34, "spurious": 31}
 BOLD, FAINT, ITALIC = 1, 2, 3
 NARROWEST = 20
 INDENT = "  "
@@ -23,23 +23,30 @@ COMPLEX_SCRIPT = re.compile("[\u0590-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufe
 
 @dataclass(frozen=True)
 class Terminal:
+    """Draws records in `width` columns, with the marks that `wanted` keeps."""
+
     width: int = 100
     colour: bool = False
     wanted: Filter = EVERYTHING
 
     def draw(self, drawing: Drawing) -> str:
         heading = printable(f"{drawing.number}  {drawing.doc_id or ''}".rstrip())
-        lines = self._sanskrit(drawing) if drawing.is_sanskrit else self._entities(drawing)
+        lines = (
+            self._draw_sanskrit(drawing) if drawing.is_sanskrit else self._draw_entities(drawing)
+        )
+        lines = chain(lines, self._draw_attributes(drawing))
         if drawing.reason:
-            lines = chain(lines, (self._paint(x, ITALIC) for x in self._wrapped(drawing.reason)))
+            lines = chain(
+                lines, (self._paint(line, ITALIC) for line in self._wrap_lines(drawing.reason))
+            )
         return "\n".join([self._paint(heading, FAINT), *(INDENT + line for line in lines), ""])
 
-    def _entities(self, drawing: Drawing) -> Iterator[str]:
+    def _draw_entities(self, drawing: Drawing) -> Iterator[str]:
         marks = [mark for mark in drawing.entities if self.wanted.keeps(mark)]
         text, width = printable(drawing.wording.text), max(NARROWEST, self.width - len(INDENT))
         if COMPLEX_SCRIPT.search(text):
-            yield from self._wrapped(text)
-            yield from self._listing(drawing.wording, marks)
+            yield from self._wrap_lines(text)
+            yield from self._list_marks(drawing.wording, marks)
             return
         lines = list(_wrap(text, width))
         firsts = [first for first, _ in lines]
@@ -50,30 +57,41 @@ class Terminal:
                 by_line[line][mark] = start - firsts[line], end - firsts[line]
         for (first, last), here in zip(lines, by_line, strict=True):
             yield text[first:last].rstrip()
-            yield from self._bar_rows(text[first:last], here, width)
+            yield from self._draw_bars(text[first:last], here, width)
 
-    def _sanskrit(self, drawing: Drawing) -> Iterator[str]:
-        """Each line as it is printed, then its words, and then its trees."""
+    def _draw_attributes(self, drawing: Drawing) -> Iterator[str]:
+        """Lists the mentions that carry more than a label holds."""
+        for mark in filter(self.wanted.keeps, drawing.list_mentions()):
+            label = self._paint(_write_label(mark, mark.span.type), _pick_colour(mark))
+            yield f"• {label}  {printable(mark.text)}"
+            pairs = "; ".join(f"{key}: {value}" for key, value in mark.attributes.items())
+            yield from (INDENT + self._paint(line, FAINT) for line in self._wrap_lines(pairs, 2))
+
+    def _draw_sanskrit(self, drawing: Drawing) -> Iterator[str]:
+        """Draws each line as it is printed, then its words, and then its trees."""
         if drawing.entities:
-            yield from self._entities(drawing)
-        for line in drawing.lines():
+            yield from self._draw_entities(drawing)
+        for line in drawing.split_lines():
             if drawing.printed is not None and line.printed is not None:
-                printed = self._wrapped(drawing.printed[slice(*line.printed)])
-                yield from (self._paint(each, BOLD) for each in printed)
+                printed = self._wrap_lines(drawing.printed[slice(*line.printed)])
+                yield from (self._paint(row, BOLD) for row in printed)
             if not drawing.entities:
-                yield from self._wrapped(drawing.wording.text[slice(*line.words)])
+                yield from self._wrap_lines(drawing.wording.text[slice(*line.words)])
             for region in filter(self.wanted.keeps_region, line.regions):
-                yield from self._region(region)
+                yield from self._draw_region(region)
 
-    def _wrapped(self, text: str, margin: int = 0) -> list[str]:
+    def _wrap_lines(self, text: str, margin: int = 0) -> list[str]:
         text, width = printable(text), max(NARROWEST, self.width - len(INDENT) - margin)
         return [text[first:last].rstrip() for first, last in _wrap(text, width)]
 
-    def _bar_rows(self, line: str, here: dict[Mark, tuple[int, int]], width: int) -> Iterator[str]:
-        """Shorter bars go nearer the text. A label too long for its bar stands beside it."""
+    def _draw_bars(self, line: str, here: dict[Mark, tuple[int, int]], width: int) -> Iterator[str]:
+        """Draws the bars under a line, with the shorter ones nearer the text."""
         rows: list[list[tuple[int, int, str]]] = []
         for mark in sorted(here, key=lambda mark: (mark.end - mark.start, mark.start)):
-            left, bar = _bar(line, *here[mark], _label(mark), width)
+            label = _write_label(mark, mark.name)
+            if mark.source_label:
+                label += f" · {printable(mark.source_label)}"
+            left, bar = _draw_bar(line, *here[mark], label, width)
             right = left + cell_width(bar)
             blocked = [
                 number
@@ -83,75 +101,74 @@ class Terminal:
             number = max(blocked, default=-1) + 1
             if number == len(rows):
                 rows.append([])
-            rows[number].append((left, right, self._paint(bar, _colour(mark))))
+            rows[number].append((left, right, self._paint(bar, _pick_colour(mark))))
         return (_join(row) for row in rows)
 
-    def _listing(self, wording: Wording, marks: list[Mark]) -> Iterator[str]:
-        """A line for each mark, indented once for each mark that contains it."""
+    def _list_marks(self, wording: Wording, marks: list[Mark]) -> Iterator[str]:
+        """Lists the marks, each indented once for each mark that contains it."""
         enclosing: list[Mark] = []
         for mark in sorted(marks, key=lambda mark: (mark.start, -mark.end)):
             enclosing = [other for other in enclosing if other.contains(mark)]
-            yield "   " * len(enclosing) + "└─ " + self._entry(wording, mark)
+            yield "   " * len(enclosing) + "└─ " + self._draw_entry(wording, mark)
             enclosing.append(mark)
 
-    def _region(self, region: Region) -> Iterator[str]:
-        remark = "" if region.miscut else "  (no brackets)"
+    def _draw_region(self, region: Region) -> Iterator[str]:
+        remark = "" if region.is_missegmented else "  (no brackets)"
         if region.gold is None:
-            yield from self._trees(region.shown, remark)
+            yield from self._draw_trees(region.shown, remark)
             return
         for name, side in (("predicted", region.shown), ("gold", region.gold)):
             yield self._paint(f"{name}:", FAINT)
-            yield from (INDENT + line for line in self._trees(side, remark))
+            yield from (INDENT + line for line in self._draw_trees(side, remark))
 
-    def _trees(self, side: Side, remark: str) -> Iterator[str]:
-        roots = forest(side.marks, side.start, side.end)
+    def _draw_trees(self, side: Side, remark: str) -> Iterator[str]:
+        roots = build_forest(side.marks, side.start, side.end)
         if roots is None:
-            yield from self._listing(side.wording, side.marks)
+            yield from self._list_marks(side.wording, side.marks)
         elif not side.marks:
             yield printable(side.wording.surface(side.start, side.end)) + remark
         else:
-            yield from (line for root in roots for line in self._outline(side.wording, root))
+            yield from (line for root in roots for line in self._draw_tree(side.wording, root))
 
-    def _outline(
+    def _draw_tree(
         self, wording: Wording, node: Node, branch: str = "", trunk: str = ""
     ) -> Iterator[str]:
-        """`branch` stands before the node's own line, and `trunk` before the rest."""
+        """Draws a tree. `branch` stands before the node's own line, and `trunk` before the rest."""
         if node.mark is None:
             yield branch + printable(wording.surface(node.start, node.end))
             return
-        yield branch + self._entry(wording, node.mark)
+        yield branch + self._draw_entry(wording, node.mark)
         name, gloss, vigraha = node.mark.meaning
         notes = {ITALIC: vigraha and f"= {vigraha}", FAINT: ": ".join(filter(None, (name, gloss)))}
         for style, note in notes.items():
-            for line in self._wrapped(note, len(trunk) + 3):
+            for line in self._wrap_lines(note, len(trunk) + 3):
                 yield f"{trunk}│  {self._paint(line, style)}"
         for child in node.children:
             fork, below = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
-            yield from self._outline(wording, child, trunk + fork, trunk + below)
+            yield from self._draw_tree(wording, child, trunk + fork, trunk + below)
 
-    def _entry(self, wording: Wording, mark: Mark) -> str:
+    def _draw_entry(self, wording: Wording, mark: Mark) -> str:
         words = printable(wording.surface(mark.start, mark.end))
-        return f"{self._paint(_label(mark), _colour(mark))}  {words}"
+        return f"{self._paint(_write_label(mark, mark.name), _pick_colour(mark))}  {words}"
 
     def _paint(self, text: str, code: int) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if self.colour else text
 
 
-def _label(mark: Mark) -> str:
-    verdicts = {"right": "✓", "mislabelled": f"mislabelled, gold {mark.gold_type}", None: ""}
-    score = f"{mark.mention.score:.2f}" if mark.mention.score is not None else ""
-    parts = (mark.name, score, verdicts.get(mark.status, mark.status))
-    return printable(" ".join(part for part in parts if part))
+def _write_label(mark: Mark, name: str) -> str:
+    score = "" if mark.span.score is None else f"{mark.span.score:.2f}"
+    remark = "✓" if mark.verdict == "right" else mark.remark
+    return printable(" ".join(part for part in (name, score, remark) if part))
 
 
-def _colour(mark: Mark) -> int:
-    if mark.status:
-        return STATUS_COLOURS[mark.status]
-    return TYPE_COLOURS[crc32(printable(mark.mention.type).encode()) % len(TYPE_COLOURS)]
+def _pick_colour(mark: Mark) -> int:
+    if mark.verdict:
+        return VERDICT_COLOURS[mark.verdict]
+    return TYPE_COLOURS[crc32(printable(mark.span.type).encode()) % len(TYPE_COLOURS)]
 
 
 def _wrap(text: str, width: int) -> Iterator[tuple[int, int]]:
-    """Character ranges of at most `width` columns, cut after a space where there is one."""
+    """Yields ranges of at most `width` columns, which end after a space where there is one."""
     first = after_space = columns = 0
     for index, letter in enumerate(text):
         columns += cell_width(letter)
@@ -165,8 +182,11 @@ def _wrap(text: str, width: int) -> Iterator[tuple[int, int]]:
         yield first, len(text)
 
 
-def _bar(line: str, start: int, end: int, label: str, width: int) -> tuple[int, str]:
-    """The column and drawing of a bar under `line[start:end]`, open where it leaves the line."""
+def _draw_bar(line: str, start: int, end: int, label: str, width: int) -> tuple[int, str]:
+    """Returns the column and drawing of a bar under `line[start:end]`.
+
+    It is open where it leaves the line. A label that is too long for it stands beside it.
+    """
     left = cell_width(line[: max(0, start)])
     length = max(1, cell_width(line[max(0, start) : end].rstrip()))
     opening, closing = "└" if start >= 0 else "╌", "┘" if end <= len(line) else "╌"

@@ -3,43 +3,45 @@
 from collections.abc import Iterable
 
 from nested_structs.viewer.drawing import Drawing, Line, Region, Side, Wording
-from nested_structs.viewer.marks import Mark, Meaning, Node, forest, meaning_of
-from nested_structs.viewer.markup import Palette, attributes, bars, text
+from nested_structs.viewer.marks import Mark, Meaning, Node, build_forest, look_up_meaning
+from nested_structs.viewer.markup import Palette, draw_bars, draw_label, escape
 
 MOST_IN_OPEN_LEGEND = 12
 
 
-def sanskrit(drawing: Drawing, palette: Palette) -> str:
+def draw_sanskrit(drawing: Drawing, palette: Palette) -> str:
+    """Draws a record line by line."""
     return "".join(
         '<div class="ns-line">'
-        f"{_printed(drawing.printed, line, palette)}"
-        f'<div class="ns-text" lang="sa">{_words(drawing.wording, line, palette)}</div>'
-        f"{_meanings(line, palette)}</div>"
-        for line in drawing.lines()
+        f"{_draw_printed(drawing.printed, line, palette)}"
+        f'<div class="ns-text" lang="sa">{_draw_words(drawing.wording, line, palette)}</div>'
+        f"{_draw_meanings(line, palette)}</div>"
+        for line in drawing.split_lines()
     )
 
 
-def legend(marks: Iterable[Mark], palette: Palette) -> str:
-    """The name and the gloss of each label that the brackets have."""
+def draw_legend(marks: Iterable[Mark], palette: Palette) -> str:
+    """Lists the name and the gloss of each label that the brackets have."""
     brackets = [mark for mark in marks if mark.is_bracket]
-    meanings = {type_: meaning_of(type_) for mark in brackets for type_ in mark.types}
-    meanings |= {mark.mention.type: mark.meaning for mark in brackets}
+    meanings = {type_: look_up_meaning(type_) for mark in brackets for type_ in mark.types}
+    meanings |= {mark.span.type: mark.meaning for mark in brackets}
     items = [
-        f"<li>{_tag(type_, palette)}{_gloss(meaning)}</li>"
+        f"<li>{_draw_tag(type_, palette)}{_draw_gloss(meaning)}</li>"
         for type_, meaning in sorted(meanings.items())
         if meaning.name or meaning.gloss
     ]
     if not items:
         return ""
+    state = "open" if len(items) <= MOST_IN_OPEN_LEGEND else ""
     return (
-        f'<details class="ns-legend"{" open" * (len(items) <= MOST_IN_OPEN_LEGEND)}>'
+        f'<details class="ns-legend" {state}>'
         "<summary>Legend: X is the left part of a bracket, and Y the right</summary>"
         f"<ul>{''.join(items)}</ul></details>\n"
     )
 
 
-def _printed(printed: str | None, line: Line, palette: Palette) -> str:
-    """Each compound is underlined in the colour of its outermost bracket."""
+def _draw_printed(printed: str | None, line: Line, palette: Palette) -> str:
+    """Draws the printed line, with each compound underlined in its outer bracket's colour."""
     if printed is None or line.printed is None:
         return ""
     html, (position, last) = [], line.printed
@@ -47,74 +49,77 @@ def _printed(printed: str | None, line: Line, palette: Palette) -> str:
         if region.printed and region.shown.marks:
             # Two words share the letter that fuses them.
             start, end = (min(max(edge, position), last) for edge in region.printed)
-            hue = palette.hue(region.shown.marks[0].mention.type)
-            html.append(text(printed[position:start]))
-            html.append(f'<u style="--hue:{hue}">{text(printed[start:end])}</u>')
+            hue = palette.hue(region.shown.marks[0].span.type)
+            html.append(escape(printed[position:start]))
+            html.append(f'<u style="--hue:{hue}">{escape(printed[start:end])}</u>')
             position = end
-    return f'<div class="ns-printed" lang="sa">{"".join(html)}{text(printed[position:last])}</div>'
-
-
-def _words(wording: Wording, line: Line, palette: Palette) -> str:
-    html, (position, last) = [], line.words
-    for region in line.regions:
-        start, end = region.shown.characters
-        html += [text(wording.text[position:start]), _region(region, palette)]
-        position = end
-    return "".join(html) + text(wording.text[position:last])
-
-
-def _region(region: Region, palette: Palette) -> str:
-    title = f' title="tree score {region.score:.3f}"' if region.score is not None else ""
-    trees = _trees(region.shown, palette)
-    if region.gold is None:
-        return f'<span class="ns-compound"{title}>{trees}</span>'
     return (
-        f'<span class="ns-differs{" ns-miscut" * region.miscut}">'
-        f'<span class="ns-compound" data-side="predicted"{title}>{trees}</span>'
-        f'<span class="ns-compound" data-side="gold">{_trees(region.gold, palette)}</span></span>'
+        f'<div class="ns-printed" lang="sa">{"".join(html)}{escape(printed[position:last])}</div>'
     )
 
 
-def _trees(side: Side, palette: Palette) -> str:
-    """Brackets that cross make no tree, so they are drawn as bars."""
-    roots = forest(side.marks, side.start, side.end)
+def _draw_words(wording: Wording, line: Line, palette: Palette) -> str:
+    html, (position, last) = [], line.words
+    for region in line.regions:
+        start, end = region.shown.characters
+        html += [escape(wording.text[position:start]), _draw_region(region, palette)]
+        position = end
+    return "".join(html) + escape(wording.text[position:last])
+
+
+def _draw_region(region: Region, palette: Palette) -> str:
+    title = f' title="tree score {region.score:.3f}"' if region.score is not None else ""
+    trees = _draw_trees(region.shown, palette)
+    if region.gold is None:
+        return f'<span class="ns-compound"{title}>{trees}</span>'
+    gold = _draw_trees(region.gold, palette)
+    classes = "ns-differs ns-missegmented" if region.is_missegmented else "ns-differs"
+    return (
+        f'<span class="{classes}">'
+        f'<span class="ns-compound" data-side="predicted"{title}>{trees}</span>'
+        f'<span class="ns-compound" data-side="gold">{gold}</span></span>'
+    )
+
+
+def _draw_trees(side: Side, palette: Palette) -> str:
+    """Draws a side's trees. Brackets that cross make no tree, so they are drawn as bars."""
+    roots = build_forest(side.marks, side.start, side.end)
     if roots is None or not side.marks:
-        words = bars(side.wording, side.marks, *side.characters, palette)
+        words = draw_bars(side.wording, side.marks, side.characters, palette)
         return f'<span class="ns-leaf">{words}</span>'
-    return "".join(_tree(side.wording, root, palette) for root in roots)
+    return "".join(_draw_tree(side.wording, root, palette) for root in roots)
 
 
-def _tree(wording: Wording, node: Node, palette: Palette) -> str:
+def _draw_tree(wording: Wording, node: Node, palette: Palette) -> str:
     if node.mark is None:
-        content = f'<span class="ns-leaf">{text(wording.surface(node.start, node.end))}</span>'
+        content = f'<span class="ns-leaf">{escape(wording.surface(node.start, node.end))}</span>'
     else:
-        children = "".join(_tree(wording, child, palette) for child in node.children)
-        label = f"<span {attributes(node.mark, 'ns-label', '', palette)}></span>"
+        children = "".join(_draw_tree(wording, child, palette) for child in node.children)
+        label = draw_label(node.mark, palette)
         content = f'{label}<span class="ns-children">{children}</span>'
     return f'<span class="ns-node">{content}</span>'
 
 
-def _meanings(line: Line, palette: Palette) -> str:
-    """A row for each bracket that a model has described. The legend serves for a corpus."""
+def _draw_meanings(line: Line, palette: Palette) -> str:
+    """Lists each bracket that a model has described. The legend serves for a corpus."""
     rows = []
     for region in line.regions:
         for mark in region.shown.marks:
-            if mark.mention.details.keys().isdisjoint(Meaning._fields):
+            if mark.span.attributes.keys().isdisjoint(Meaning._fields):
                 continue
-            words, meaning = text(region.shown.wording.surface(mark.start, mark.end)), mark.meaning
-            vigraha = f"<small> = </small>{text(meaning.vigraha)}" if meaning.vigraha else ""
+            words, meaning = escape(mark.text), mark.meaning
+            vigraha = f"<small> = </small>{escape(meaning.vigraha)}" if meaning.vigraha else ""
             rows.append(
-                f"{_tag(mark.mention.type, palette)}"
-                f'<span class="ns-vigraha" lang="sa">{words}{vigraha}</span>{_gloss(meaning)}'
+                f"{_draw_tag(mark.span.type, palette)}"
+                f'<span class="ns-vigraha" lang="sa">{words}{vigraha}</span>{_draw_gloss(meaning)}'
             )
     return f'<div class="ns-meanings">{"".join(rows)}</div>' if rows else ""
 
 
-def _tag(type_: str, palette: Palette) -> str:
-    return f'<span class="ns-tag" style="--hue:{palette.hue(type_)}">{text(type_)}</span>'
+def _draw_tag(type_: str, palette: Palette) -> str:
+    return f'<span class="ns-tag" style="--hue:{palette.hue(type_)}">{escape(type_)}</span>'
 
 
-def _gloss(meaning: Meaning) -> str:
-    return (
-        f'<span class="ns-gloss"><i lang="sa">{text(meaning.name)}</i> {text(meaning.gloss)}</span>'
-    )
+def _draw_gloss(meaning: Meaning) -> str:
+    name, gloss = escape(meaning.name), escape(meaning.gloss)
+    return f'<span class="ns-gloss"><i lang="sa">{name}</i> {gloss}</span>'

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from nested_structs.cli.main import main
+from nested_structs.cli.serve import _KERNEL_CACHES
 from tests.http_client import PATIENCE, Client, finish, wait_until
 
 pytest.importorskip("fastapi")
@@ -33,6 +34,7 @@ def is_closed(port):
         return probe.connect_ex(("127.0.0.1", port)) != 0
 
 
+@pytest.mark.slow
 def test_it_answers_as_predict_does_and_finishes_after_sigterm(
     lhbn_run, allennlp_command, tmp_path
 ):
@@ -63,6 +65,37 @@ def test_it_answers_as_predict_does_and_finishes_after_sigterm(
             process.kill()
     assert answer["entities"]
     assert answer == json.loads((tmp_path / "out.jsonl").read_text())
+
+
+@pytest.fixture
+def started(monkeypatch, lhbn_run):
+    """The pipeline, card and gate with which the command would start its server."""
+    apps = []
+    monkeypatch.setattr("nested_structs.serving.http.app.create_app", lambda *parts: parts)
+    monkeypatch.setattr("nested_structs.serving.http.server.run", lambda app, *_: apps.append(app))
+    for variable in _KERNEL_CACHES:
+        monkeypatch.setenv(variable, "64")
+
+    def start(*arguments):
+        assert main(["serve", str(lhbn_run), "--port", "0", *arguments]) == 0
+        return apps.pop()
+
+    return start
+
+
+def test_hosts_are_checked_without_a_token_or_where_some_are_named(started):
+    assert started()[2].hosts == set()
+    assert started("--token", "a")[2].hosts is None
+    gate = started("--token", "a", "--allow-host", "https://Proxy.example:8443/")[2]
+    assert gate.hosts == {"proxy.example"}
+
+
+def test_then_serves_a_chain(started, lhbn_run):
+    pipeline, card, _ = started("--then", "builtin:genia")
+    assert card.name == f"{lhbn_run.name} + builtin:genia"
+    assert "GENIA" in card.facts["Credit (builtin:genia)"]
+    entities = pipeline("The IL-2 gene is on in T cells.").to_json()["entities"]
+    assert "builtin:genia" in {entity["source"] for entity in entities}
 
 
 def test_a_busy_port_is_told_before_the_model_is_looked_for(error):

@@ -112,6 +112,7 @@ def test_a_wrong_cut_is_an_error(show):
     assert shown(page) == ["2"]
 
 
+@pytest.mark.slow
 def test_filters_among_thousands_of_sentences(show):
     right = entities("a b c", (0, 2, "DNA"))
     gold = [entities("a b c", (0, 2, "DNA"), (2, 3, "RNA")), entities("a b", (0, 1, "DNA"))]
@@ -120,10 +121,39 @@ def test_filters_among_thousands_of_sentences(show):
     assert page.locator(".ns-shown").inner_text() == "3,000 records"
     page.click(".ns-errors-only")
     assert shown(page) == ["2999", "3000"]
-    assert label_style(page.locator('[data-number="2999"] .ns-right'), "display") == "none"
+    assert label_style(page.locator('[data-number="2999"] .ns-is-right'), "display") == "none"
     page.click('.ns-type:has([value="0"])')
     assert shown(page) == ["3000"]
     assert page.locator(".ns-shown").inner_text() == "1 of 3,000 records"
+
+
+def test_counts_and_tables_follow_the_filters(show):
+    gold = entities("a b c d e", (0, 1, "DNA"), (1, 3, "DNA"), (3, 4, "RNA"), (4, 5, "DNA"))
+    found = entities("a b c d e", (0, 1, "DNA", 0.5, {"mine": 1}), (1, 2, "DNA"))
+    page = show(to_html([found], [gold]))
+
+    def counts(selector):
+        return list(map(int, page.locator(f"{selector} [data-counter]").all_inner_texts()))
+
+    assert counts(".ns-key") == [1, 1, 0, 2, 0]
+    page.click(".ns-type:has-text('DNA')")
+    assert (counts(".ns-key"), counts(".ns-type")) == ([1, 1, 0, 1, 0], [1, 3, 2, 0, 1, 0])
+    assert page.locator("td:visible").all_inner_texts() == ["a", "✓ DNA", "0.50", "1"]
+    page.click(".ns-errors-only")
+    assert (counts(".ns-key"), counts(".ns-type")) == ([0, 1, 0, 1, 0], [0, 2, 1, 0, 1, 0])
+    assert page.locator("td:visible").count() == 0
+
+
+def test_the_filters_hold_after_back(browser, tmp_path):
+    path = tmp_path / "page.html"
+    path.write_text(to_html([entities("a", (0, 1, "A")), entities("b", (0, 1, "B"))]), "utf-8")
+    with browser.new_page() as page:
+        page.goto(path.as_uri())
+        page.locator(".ns-type").first.click()
+        page.goto("about:blank")
+        page.go_back()
+        page.get_by_text("1 of 2 records").wait_for()
+        assert shown(page) == ["1"]
 
 
 def test_fragments_on_one_page_filter_apart(show):

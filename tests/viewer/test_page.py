@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nested_structs.scoring.report import score
 from nested_structs.structures.brackets import parse_brackets
 from nested_structs.structures.document import Compound, Discontinuous, Document, Span
 from nested_structs.structures.records import from_record
@@ -16,7 +17,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.path, self.tags, self.marks, self.text = [], set(), [], ""
-        self.covered = defaultdict(set)
+        self.covered, self.counts = defaultdict(set), {}
         self.feed(html)
         assert self.path == []
 
@@ -32,11 +33,13 @@ class Page(HTMLParser):
         self.path.pop()
 
     def handle_data(self, data):
-        if any(each.get("class") == "ns-text" for each in self.path):
+        if self.path and "data-counter" in self.path[-1]:
+            self.counts[self.path[-1]["data-counter"]] = int(data)
+        if any(tag.get("class") == "ns-text" for tag in self.path):
             characters = range(len(self.text), len(self.text) + len(data))
-            for each in self.path:
-                if "data-label" in each:
-                    self.covered[each["data-label"]].update(characters)
+            for tag in self.path:
+                if "data-label" in tag:
+                    self.covered[tag["data-label"]].update(characters)
             self.text += data
 
     @property
@@ -70,16 +73,62 @@ def test_bars_cover_their_own_characters_and_never_collide(extents):
 
 def test_text_types_and_names_stay_text():
     odd = "<b>\"'&amp;</script>"
-    entities = [Span(0, 1, odd, extra={"directions": {odd: 0.5}})]
+    extra = {"directions": {odd: 0.5}, odd: odd}
+    entities = [Span(0, 1, odd, extra=extra, identifier=odd, concept=odd, source=odd)]
     page = draw(Document([odd], entities=entities, doc_id=odd))
     assert (page.text, page.labels) == (odd, [odd])
     assert "b" not in page.tags
 
 
+def test_no_control_character_is_written():
+    odd = "a\x1b]0;b\x07\x9b\ud800"
+    document = Document([odd], entities=[Span(0, 1, odd, extra={odd: odd})], doc_id=odd)
+    assert set(to_html([document])).isdisjoint("\x1b\x07\x9b\ud800")
+
+
+def test_two_sources_of_one_place_have_a_bar_each_and_count_once():
+    found = Document(["a"], entities=[Span(0, 1, "A", source=name) for name in ("x", "runs/y")])
+    assert sorted(draw(found).labels) == ["A · x", "A · y"]
+    judged = draw(found, Document(["a"], entities=[Span(0, 1, "A")]))
+    assert sorted(judged.labels) == ["✓ A · x", "✓ A · y"]
+    assert judged.counts["right"] == 1
+
+
+def test_sources_with_one_file_name_keep_their_folders():
+    found = Document(["a"], entities=[Span(0, 1, "A", source=name) for name in ("x/m", "y/m")])
+    assert sorted(draw(found).labels) == ["A · x/m", "A · y/m"]
+
+
+def test_a_piece_tells_all_that_its_mention_carries():
+    link = {"identifier": "MESH:D1", "concept": "Tumour", "source": "mine"}
+    gap = Discontinuous(((0, 1), (2, 3)), "A", 0.25, {"name": 0}, **link)
+    first, second = draw(Document(list("abc"), entities=[], discontinuous=[gap])).marks
+    told = ["a … c", "score 0.250", "identifier: MESH:D1", "concept: Tumour", "source: mine"]
+    assert first["title"].split("\n")[1:] == second["title"].split("\n")[1:] == [*told, "name: 0"]
+
+
+spans = st.builds(lambda extent, type_: Span(*extent, type_), edges, st.sampled_from("AB"))
+gaps = st.builds(Discontinuous, st.just(((0, 1), (3, 5))), st.sampled_from("AB"))
+mentions = st.lists(spans | gaps, max_size=6)
+
+
+@given(mentions, mentions, st.sampled_from([None, ["A"]]))
+def test_the_counts_are_those_of_score(expected, found, complete_for):
+    gold, predicted = (Document(list("abcdefg"), complete_for=complete_for) for _ in range(2))
+    gold.set_mentions([Span(5, 7, "A"), *expected])
+    predicted.set_mentions(found)
+    report, counts = score([gold], [predicted], samples=0), draw(predicted, gold).counts
+    assert {kind: counts[kind] for kind in report["errors"]} == report["errors"]
+    assert counts["right"] == report["right"]
+    names = ("right", "gold", "predicted")
+    shown = [[counts[f"{name}:{n}"] for name in names] for n in range(2) if f"gold:{n}" in counts]
+    assert sorted(shown) == sorted([row[n] for n in names] for row in report["by_type"].values())
+
+
 def test_gold_gives_each_span_its_verdict():
     gold = Document(list("abcdef"), entities=[Span(0, 1, "A"), Span(1, 2, "A"), Span(2, 4, "C")])
     found = Document(list("abcdef"), entities=[Span(0, 1, "A"), Span(1, 2, "B"), Span(3, 4, "C")])
-    assert draw(found, gold).labels == ["✓ A", "B ≠ A", "− C", "+ C"]
+    assert draw(found, gold).labels == ["✓ A", "B ≠ gold A", "↔ gold C", "↔ C"]
 
 
 def test_discontinuous_pieces_are_numbered():
@@ -108,6 +157,11 @@ def test_words_that_are_cut_otherwise_have_the_gold_beside_them():
     found, gold = (from_record({"text": "abc d", "segmented": s}) for s in ("ab c d", "ab-c d"))
     assert draw(found, gold).text == "ab cab-c d"
     assert draw(gold, gold).text == "ab-c d"
+
+
+def test_gold_trees_are_drawn_beside_a_segmenters_mistake(verse):
+    found = from_record({"text": verse.text, "segmented": "rājapuruṣaḥ asti |\ntathā api ||"})
+    assert draw(found, verse).labels == ["T6"]
 
 
 def test_a_printed_line_and_a_meaning_stay_text(verse):

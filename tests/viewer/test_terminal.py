@@ -2,15 +2,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nested_structs.structures.brackets import parse_brackets
-from nested_structs.structures.document import Document, Span
+from nested_structs.structures.document import Discontinuous, Document, Span
 from nested_structs.structures.records import from_record
 from nested_structs.text.display import cell_width
-from nested_structs.viewer.drawing import drawings
+from nested_structs.viewer.drawing import create_drawings
 from nested_structs.viewer.terminal import Terminal
 
 
 def draw(document, **options):
-    [drawing] = drawings([document])
+    [drawing] = create_drawings([document])
     return [line[2:] for line in Terminal(**options).draw(drawing).splitlines()[1:]]
 
 
@@ -26,6 +26,26 @@ def test_bars_stack_and_wrap_with_the_text():
         "    └─ DNA ─╌",
         "promoter is on",
         "╌ DNA ─┘",
+    ]
+
+
+def test_two_sources_of_one_place_and_all_that_a_span_carries_are_shown():
+    link = {"identifier": "MESH:D1", "concept": "Tumour", "source": "/terms/b.tsv"}
+    gap = Discontinuous(((0, 1), (3, 4)), "D", 0.25, {"mine": [1]}, **link)
+    both = [Span(2, 4, "D", source="a"), Span(2, 4, "D", source="c")]
+    document = Document(["breast", "and", "ovarian", "cancer"], entities=both, discontinuous=[gap])
+    assert draw(document) == [
+        "breast and ovarian cancer",
+        "└────┘ D 1/2 0.25 · b.tsv",
+        "                   └────┘ D 2/2 0.25 · b.tsv",
+        "           └── D · a ───┘",
+        "           └── D · c ───┘",
+        "• D 0.25  breast … cancer",
+        "  identifier: MESH:D1; concept: Tumour; source: /terms/b.tsv; mine: [1]",
+        "• D  ovarian cancer",
+        "  source: a",
+        "• D  ovarian cancer",
+        "  source: c",
     ]
 
 
@@ -81,7 +101,8 @@ def test_a_paraphrase_stays_text(verse):
 
 
 def test_only_our_own_colours_reach_the_terminal():
-    document = entities("a\x1b[2Jb", (0, 1, "\x1b[31m"))
+    document = entities("a\x1b[2Jb", (0, 1, "\x1b[31m", 0.5, {"\x1b": "\x1b"}))
+    document.entities.append(Span(0, 1, "A", identifier="\x1b", concept="\x1b", source="\x1b"))
     assert "\x1b" not in "".join(draw(document))
     assert "\x1b[0m" in "".join(draw(document, colour=True))
 

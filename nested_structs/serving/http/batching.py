@@ -1,160 +1,162 @@
-"""Runs the records of concurrent requests together, on threads beside the event loop.
+"""Runs the records of concurrent requests in shared batches, on threads beside the event loop.
 
-A request is cut into pieces, and hands in the next when the last is done, so requests take turns.
-A batch is whatever came while the model was busy, so a lone request waits for nothing.
+A request is split into chunks, and submits the next when the last is done, so requests take turns.
+A batch is what came while the model was busy, so a lone request waits for nothing.
 """
 
 import asyncio
-import threading
-import time
-from collections import deque
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+import re
+from collections.abc import AsyncIterator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import NamedTuple
 
 from nested_structs.pipeline import Pipeline
+from nested_structs.pipeline.steps import Chunk, make_chunks
 from nested_structs.structures import Document, DocumentOrError
 
-# Sizes are in characters.
-PIECE_SIZE = 25_000
-BATCH_SIZE = 50_000
-_SIZE_OF_A_RECORD = 20
+# The unit of cost is the model's time for one character of ordinary text.
+CHUNK_COST = 25_000
+BATCH_COST = 50_000
+_RECORD_COST = 20
+_MEMBER_PAIR_COST = 3
+_MEMBER_CHARACTERS = 6
+_LONG_WORD = re.compile(r"\S{16,}")
+
 _PAUSE_SHARE = 0.1
 _LONGEST_PAUSE_SECONDS = 0.05
-
-
-class _Piece(NamedTuple):
-    outcomes: list[DocumentOrError]
-    size: int
-    done: "Future[list[DocumentOrError]]"
 
 
 class Batcher:
     """A pipeline that many requests share."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._steps = pipeline.steps
+        self._pipeline = pipeline
         self._usual = _Lane(pipeline)
-        # A long record cannot be cut, since a model may read it as a whole.
-        self._long = _Lane(pipeline)
+        # A costly record cannot be split, since a model may read it as a whole.
+        self._costly = _Lane(pipeline)
 
-    async def annotate(self, outcomes: Iterable[DocumentOrError]) -> AsyncIterator[DocumentOrError]:
-        """What `Pipeline.stream` gives. Cancelling drops all that the model has not begun."""
-        for piece in self._pieces(outcomes):
-            lane = self._long if piece.size > BATCH_SIZE else self._usual
-            lane.submit(piece)
-            for outcome in await asyncio.wrap_future(piece.done):
-                yield outcome
-
-    def _pieces(self, outcomes: Iterable[DocumentOrError]) -> Iterator[_Piece]:
-        taken: list[DocumentOrError] = []
-        size, last = 0, None
-        for outcome in outcomes:
-            document = outcome if isinstance(outcome, Document) else None
-            more = _size(document)
-            if taken and size + more > PIECE_SIZE and not self._goes_on(last, document):
-                yield _Piece(taken, size, Future())
-                taken, size = [], 0
-            taken.append(outcome)
-            size += more
-            last = document or last
-        if taken:
-            yield _Piece(taken, size, Future())
-
-    def _goes_on(self, last: Document | None, document: Document | None) -> bool:
-        """After an error, the last document's context may still go on."""
-        return last is not None and any(
-            step.belong_together(last, document or last) for step in self._steps
-        )
+    async def annotate(self, records: Iterable[DocumentOrError]) -> AsyncIterator[DocumentOrError]:
+        """Yields what `Pipeline.stream` does. Cancelling drops all that the model has not begun."""
+        task, steps = self._pipeline.task, self._pipeline.steps
+        for chunk in make_chunks(steps, records, lambda r: estimate_cost(r, task) / CHUNK_COST):
+            cost = sum(estimate_cost(record, task) for record in chunk)
+            lane = self._costly if cost > BATCH_COST else self._usual
+            for record in await lane.submit(chunk, cost):
+                yield record
 
 
-def _size(document: Document | None) -> int:
-    """About how long the model takes over a record."""
-    if document is None:
-        return _SIZE_OF_A_RECORD
-    characters = len(document.text or " ".join(document.tokens))
-    k_best = document.extra.get("k_best")
-    times = 1 + max(k_best, 0) // 10 if isinstance(k_best, int) else 1
-    return (_SIZE_OF_A_RECORD + characters) * times
+def estimate_cost(record: DocumentOrError, task: str) -> int:
+    """Estimates the model's time for a record.
+
+    That is linear in the text, except that a parser scores each pair of a compound's members. In
+    printed Sanskrit these are not yet known, so they are guessed from the length of a word.
+    """
+    if not isinstance(record, Document):
+        return _RECORD_COST
+    text = record.segmented or record.text or " ".join(record.tokens)
+    cost = _RECORD_COST + len(text)
+    if task == "entities":
+        return cost
+    words = _LONG_WORD.findall(text)
+    members = [compound.end - compound.start for compound in record.compounds or ()]
+    members += [max(word.count("-") + 1, len(word) // _MEMBER_CHARACTERS) for word in words]
+    cost += _MEMBER_PAIR_COST * sum(number**2 for number in members)
+    k_best = record.extra.get("k_best")
+    if isinstance(k_best, int) and k_best > 0:
+        cost *= 1 + k_best // 10
+    return cost
+
+
+@dataclass(order=True)
+class _Job:
+    due: float
+    """When it would end if all jobs shared the model equally, on its lane's clock."""
+    chunk: Chunk = field(compare=False)
+    cost: int = field(compare=False)
+    result: asyncio.Future[Chunk] = field(compare=False, default_factory=asyncio.Future)
 
 
 class _Lane:
-    """A thread that runs pieces in the order of their coming."""
+    """A fair queue before one thread: cheap jobs overtake costly ones, and none waits for ever."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._waiting: deque[_Piece] = deque()
-        self._arrival = threading.Condition()
+        self._queue: asyncio.PriorityQueue[_Job] = asyncio.PriorityQueue()
+        self._clock = 0.0
+        # Always the same thread, since torch keeps its kernels and its own threads for each caller.
         self._thread = ThreadPoolExecutor(1, "model")
+        self._worker: asyncio.Task[None] | None = None
 
-    def submit(self, piece: _Piece) -> None:
-        with self._arrival:
-            self._waiting.append(piece)
-            self._arrival.notify()
-        self._thread.submit(self._take_turn)
+    def submit(self, chunk: Chunk, cost: int) -> asyncio.Future[Chunk]:
+        if self._worker is None:
+            self._worker = asyncio.create_task(self._run_batches())
+        job = _Job(self._clock + cost, chunk, cost)
+        self._queue.put_nowait(job)
+        return job.result
 
-    def _take_turn(self) -> None:
-        if batch := self._next_batch():
-            start = time.monotonic()
-            self._run(batch)
-            self._pause_for_regulars(len(batch), time.monotonic() - start)
+    async def _run_batches(self) -> None:
+        """Pauses after a shared batch, since clients that were just answered mostly ask again.
 
-    def _next_batch(self) -> list[_Piece]:
-        batch: list[_Piece] = []
-        size = 0
-        while self._waiting and (not batch or size + self._waiting[0].size <= BATCH_SIZE):
-            piece = self._waiting.popleft()
-            if piece.done.set_running_or_notify_cancel():
-                batch.append(piece)
-                size += piece.size
+        Without them, clients would settle into two groups, and half a batch is slower per record.
+        """
+        now = asyncio.get_running_loop().time
+        expected, deadline = 1, now()
+        while True:
+            batch = await self._take_batch(expected, deadline)
+            self._clock += sum(job.cost for job in batch) / (len(batch) + self._queue.qsize())
+            start = now()
+            await self._run(batch)
+            expected = len(batch) + self._queue.qsize()
+            deadline = now() + min(_PAUSE_SHARE * (now() - start), _LONGEST_PAUSE_SECONDS)
+            batch.clear()  # An idle lane holds no user's records.
+
+    async def _take_batch(self, expected: int, deadline: float) -> list[_Job]:
+        """Takes the jobs that fit in a batch, and waits until `deadline` for `expected` of them."""
+        batch = [await self._queue.get()]
+        room = BATCH_COST - batch[0].cost
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline):
+                while room > 0 and (len(batch) < expected or not self._queue.empty()):
+                    job = await self._queue.get()
+                    room -= job.cost
+                    if room < 0:
+                        self._queue.put_nowait(job)
+                    else:
+                        batch.append(job)
         return batch
 
-    def _pause_for_regulars(self, answered: int, batch_seconds: float) -> None:
-        """Clients that were just answered mostly ask again at once.
-
-        If the next batch left without them, the clients would settle into two groups that take
-        turns, and batches of half the size are slower by the record.
-        """
-
-        def is_enough() -> bool:
-            size = sum(piece.size for piece in self._waiting)
-            return len(self._waiting) >= expected or size >= BATCH_SIZE
-
-        with self._arrival:
-            if (expected := answered + len(self._waiting)) > 1:
-                seconds = min(_PAUSE_SHARE * batch_seconds, _LONGEST_PAUSE_SECONDS)
-                self._arrival.wait_for(is_enough, seconds)
-
-    def _run(self, batch: Sequence[_Piece]) -> None:
+    async def _run(self, batch: list[_Job]) -> None:
+        batch = [job for job in batch if not job.result.cancelled()]
+        chunks = [job.chunk for job in batch]
+        loop = asyncio.get_running_loop()
         try:
-            answers = _annotated(self._pipeline, [piece.outcomes for piece in batch])
+            results = await loop.run_in_executor(self._thread, _annotate, self._pipeline, chunks)
         except Exception as error:
-            if len(batch) == 1:
-                batch[0].done.set_exception(error)
-            else:
-                for piece in batch:  # Only the one that is to blame fails again.
-                    self._run([piece])
-        else:
-            for piece, answer in zip(batch, answers, strict=True):
-                piece.done.set_result(answer)
+            if len(batch) > 1:
+                for job in batch:  # Only the one that is to blame fails again.
+                    await self._run([job])
+            elif batch and not batch[0].result.cancelled():
+                batch[0].result.set_exception(error)
+            return
+        for job, result in zip(batch, results, strict=True):
+            if not job.result.cancelled():
+                job.result.set_result(result)
 
 
-def _annotated(
-    pipeline: Pipeline, groups: Sequence[list[DocumentOrError]]
-) -> list[list[DocumentOrError]]:
-    """Neighbours with one `doc_id` may be context to each other, so each group gets its own ids."""
+def _annotate(pipeline: Pipeline, chunks: Sequence[Chunk]) -> list[Chunk]:
+    """Annotates chunks at once. Each gets its own ids, so that none is context to another."""
     stream = pipeline.stream(
-        replace(each, doc_id=f"{number}:{each.doc_id}")
-        if isinstance(each, Document) and each.doc_id is not None
-        else each
-        for number, group in enumerate(groups)
-        for each in group
+        replace(record, doc_id=f"{number}:{record.doc_id}")
+        if isinstance(record, Document) and record.doc_id is not None
+        else record
+        for number, chunk in enumerate(chunks)
+        for record in chunk
     )
-    answers = [list(islice(stream, len(group))) for group in groups]
-    for group, answer in zip(groups, answers, strict=True):
-        for given, found in zip(group, answer, strict=True):
-            if isinstance(given, Document) and isinstance(found, Document):
-                found.doc_id = given.doc_id
-    return answers
+    results = [list(islice(stream, len(chunk))) for chunk in chunks]
+    for chunk, result in zip(chunks, results, strict=True):
+        for given, annotated in zip(chunk, result, strict=True):
+            if isinstance(given, Document) and isinstance(annotated, Document):
+                annotated.doc_id = given.doc_id
+    return results

@@ -1,103 +1,124 @@
-"""Who may ask, and how much: the token, the queue and the size of a body."""
+"""Who may ask, and how much: the host, the origin, the token and the queue; and how to refuse."""
 
 import asyncio
 import hmac
+import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Annotated
 
+from fastapi import Depends
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect, Request
+from starlette.exceptions import HTTPException
 from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nested_structs.serving.http.refusal import Refusal
-
-SILENT_SECONDS = 30
-"""How long a client may pause while it sends a body."""
-
-# `curl -d` and urllib call any body a form.
-_JSON_TYPES = re.compile(r"|application/(json|.+\+json|x-www-form-urlencoded)")
-_CLOSE = {"Connection": "close"}
-_NOBODY_LISTENS = 499
-
-Answerer = Callable[[bytes], Awaitable[Response]]
+_LOOPBACK = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0")
+_LINGER_SECONDS = 5
+_BEARER = HTTPBearer(scheme_name="token", auto_error=False)
 
 
 @dataclass
 class Gate:
-    """Lets a request in, or refuses it by its headers where they tell enough."""
+    """The limits of a server, and the checks that raise an `HTTPException` beyond them."""
 
     max_body_bytes: int
     max_queue: int
     token: str | None = field(default=None, repr=False)
+    hosts: frozenset[str] | None = None
+    """The names that the server has besides loopback's; `None` to answer to any."""
     queued: int = field(default=0, init=False)
     """The requests that were let in and are not yet answered."""
 
-    async def admit(self, request: Request, answer: Answerer) -> Response:
-        """The answer to the request's body. It is cancelled if the client hangs up."""
-        body = None
-        try:
-            self._check(request.headers)
-            self.queued += 1
-            try:
-                body = await self._receive(request)
-                return await _while_connected(request, answer(body))
-            finally:
-                self.queued -= 1
-        except Refusal as refusal:
-            return refusal.response(is_body_read=body is not None)
-        except ClientDisconnect:
-            return Response(status_code=_NOBODY_LISTENS)
+    def guard(self, app: ASGIApp) -> ASGIApp:
+        """Wraps an app, so that its requests are checked first and its refusals arrive.
 
-    def _check(self, headers: Headers) -> None:
-        if self.token is not None:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            is_right = hmac.compare_digest(given.strip().encode(), self.token.encode())
-            if scheme.lower() != "bearer" or not is_right:
-                fault = "this is not the server's token" if scheme else "the server needs its token"
-                message = f"{fault}: send the header `Authorization: Bearer TOKEN`"
-                raise Refusal(401, message, headers={"WWW-Authenticate": "Bearer"})
-        kind = headers.get("content-type", "").partition(";")[0].strip().lower()
-        if not _JSON_TYPES.fullmatch(kind):
-            raise Refusal(415, f"the Content-Type must be application/json, not {kind[:60]}")
-        if headers.get("content-encoding", "identity").lower() != "identity":
-            raise Refusal(415, "the body has a Content-Encoding; send it uncompressed")
-        self._check_size(int(headers.get("content-length", 0)))
+        Most clients read nothing until they have sent all, and would see a reset if the connection
+        closed before that. So an early answer is held open while the rest of the body is discarded.
+        """
+
+        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+            has_more = True
+
+            async def receive_and_note() -> Message:
+                nonlocal has_more
+                message = await receive()
+                has_more = message.get("more_body", False)
+                return message
+
+            async def send_and_linger(message: Message) -> None:
+                if has_more and message["type"] == "http.response.body":
+                    await send({**message, "more_body": True})
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_LINGER_SECONDS):
+                            while has_more:
+                                await receive_and_note()
+                    message = {"type": "http.response.body"}
+                await send(message)
+
+            responder = app
+            try:
+                self._check_headers(Headers(scope=scope))
+            except HTTPException as error:
+                responder = refuse(error)
+            await responder(scope, receive_and_note, send_and_linger)
+
+        return guarded
+
+    async def check_token(
+        self, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+    ) -> None:
+        assert self.token is not None
+        if not given or not hmac.compare_digest(given.credentials.encode(), self.token.encode()):
+            fault = "this is not the server's token" if given else "the server needs its token"
+            message = f"{fault}: send the header `Authorization: Bearer TOKEN`"
+            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+    @contextmanager
+    def hold_place(self) -> Iterator[None]:
+        """Counts a request as queued. uvicorn's own limit would refuse `/health` too."""
         if self.queued >= self.max_queue:
             message = f"the server is busy: its queue of {self.max_queue:,} (--max-queue) is full"
-            raise Refusal(503, f"{message}; try again shortly", headers={"Retry-After": "1"})
+            raise HTTPException(503, f"{message}; try again shortly", {"Retry-After": "1"})
+        self.queued += 1
+        try:
+            yield
+        finally:
+            self.queued -= 1
 
-    def _check_size(self, size: int) -> None:
-        if size > self.max_body_bytes:
-            limit = f"the limit of {self.max_body_bytes:,} bytes (--max-body-bytes)"
-            message = f"the body is larger than {limit}; send it in several requests"
-            raise Refusal(413, message, headers=_CLOSE)
+    def explain_size(self) -> HTTPException:
+        limit = f"the limit of {self.max_body_bytes:,} bytes (--max-body-bytes)"
+        message = f"the body is larger than {limit}; send it in several requests"
+        return HTTPException(413, message, {"Connection": "close"})
 
-    async def _receive(self, request: Request) -> bytes:
-        body = bytearray()
-        while True:
-            try:
-                message = await asyncio.wait_for(request.receive(), SILENT_SECONDS)
-            except TimeoutError:
-                cause = f"the body stopped short, and no more came for {SILENT_SECONDS} seconds"
-                raise Refusal(408, cause, headers=_CLOSE) from None
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            body += message.get("body", b"")
-            self._check_size(len(body))
-            if not message.get("more_body"):
-                return bytes(body)
+    def _check_headers(self, headers: Headers) -> None:
+        if self.hosts is not None:
+            _check_site(headers.get("host", "localhost"), headers.get("origin"), self.hosts)
+        # Starlette enforces the limit, but would answer a declared excess in plain text.
+        if int(headers.get("content-length", 0)) > self.max_body_bytes:
+            raise self.explain_size()
 
 
-async def _while_connected(request: Request, work: Awaitable[Response]) -> Response:
-    """Once the body is read, all that can still be received is that the client has gone."""
-    answer, gone = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
-    try:
-        await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
-        if answer.cancel():
-            await asyncio.wait([answer])  # It keeps its place until its work is withdrawn.
-            raise ClientDisconnect
-        return answer.result()
-    finally:
-        gone.cancel()
-        del answer  # With its error's traceback, it would be a cycle that holds the whole body.
+def _check_site(host: str, origin: str | None, allowed: frozenset[str]) -> None:
+    """Keeps out other sites' pages, which a browser names in `Origin`, or after DNS rebinding in
+    `Host`. Starlette's `TrustedHostMiddleware` checks only the second, and answers in plain text.
+    """
+    fix = "to allow a proxy's name, start the server with --allow-host NAME"
+    if parse_host(host) not in allowed and not _LOOPBACK.fullmatch(parse_host(host)):
+        raise HTTPException(403, f"the Host {host[:60]} is not this server; {fix}")
+    if origin and origin.partition("://")[2] != host and parse_host(origin) not in allowed:
+        raise HTTPException(403, f"the Origin {origin[:60]} is another site; {fix}")
+
+
+def parse_host(address: str) -> str:
+    """Returns the host of a URL or of a `Host` header, in lower case and without its port."""
+    return re.sub(r"^\w+://|(:\d+)?/?$", "", address).lower()
+
+
+def refuse(error: HTTPException) -> Response:
+    """Returns the answer to a refused request. Its `detail` is a message or an error record."""
+    record = {"error": error.detail} if isinstance(error.detail, str) else error.detail
+    return Response(json.dumps(record), error.status_code, error.headers, "application/json")

@@ -3,6 +3,7 @@
   const { task, maxBytes } = element("form").dataset;
   const PLAIN_WORDS = {
     401: "This server needs its access token. Check it, or ask whoever runs the server for it.",
+    403: "This server does not answer at this address. Ask whoever runs it to allow the name.",
     413: `The text is too long: this server takes ${(+maxBytes).toLocaleString("en")} bytes ` +
       "at a time. Analyse it in parts.",
     500: "The model failed on this text. Try a shorter one, or tell whoever runs the server.",
@@ -29,11 +30,11 @@
     throw new Error(PLAIN_WORDS[response?.status] ?? cause ?? UNREACHABLE);
   }
 
-  function summary({ entities, compounds }) {
+  function summary({ entities, discontinuous = [], compounds }) {
     const count = (found, noun) =>
       `Found ${found.length.toLocaleString("en").replace(/^0$/, "no")} ${noun}` +
       (found.length === 1 ? "." : "s.");
-    if (entities) return count(entities, "name");
+    if (entities) return count([...entities, ...discontinuous], "name");
     if (!compounds) return "Sandhi is undone.";
     const hint = task === "compounds" && !compounds.length ? " Join the members with hyphens." : "";
     return count(compounds, "compound") + hint;
@@ -45,20 +46,27 @@
     if (content) link.href = URL.createObjectURL(new Blob([content], { type }));
   }
 
+  function showTable(columns, rows) {
+    const create = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+    element("columns").replaceChildren(...columns.map((name) => create("th", name)));
+    element("rows").replaceChildren();
+    for (const row of rows) {
+      element("rows").appendChild(create("tr")).append(...row.map((cell) => create("td", cell)));
+    }
+    element("table").hidden = !rows.length;
+    // The drawing has no room for identifiers.
+    element("table").open ||= columns.includes("identifier");
+  }
+
   function show(answer) {
-    const rows = answer?.rows ?? [];
+    const [columns = [], ...rows] = answer?.table ?? [];
     element("status").textContent = answer ? summary(answer.record) : "";
     element("result").hidden = !answer;
     element("result").ariaBusy = "false";
     // Unlike innerHTML, this runs the viewer's script, which works the filter of types.
     const drawing = document.createRange().createContextualFragment(answer?.html ?? "");
     element("drawing").replaceChildren(drawing);
-    element("table").hidden = !rows.length;
-    element("rows").replaceChildren();
-    for (const [text, type, parent, score] of rows) {
-      const row = element("rows").appendChild(document.createElement("tr"));
-      for (const cell of [text, type, parent, score?.toFixed(2)]) row.insertCell().append(cell ?? "");
-    }
+    showTable(columns, rows);
     offer(element("json"), answer && `${JSON.stringify(answer.record)}\n`, "application/json");
     // Excel reads UTF-8 only after a byte order mark.
     offer(element("csv"), rows.length && `\ufeff${answer.csv}`, "text/csv");

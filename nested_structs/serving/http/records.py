@@ -1,46 +1,63 @@
-"""From the body of a request to documents."""
+"""The JSON of requests and answers: reading it, writing it, and its schemas.
+
+`from_record` is the only judge of a record, so the pydantic models serve the description alone.
+"""
 
 import json
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, create_model
+from starlette.exceptions import HTTPException
 
 from nested_structs.errors import InputError
 from nested_structs.formats.json_stream import TOO_DEEP, check_depth
-from nested_structs.serving.http.refusal import Refusal
-from nested_structs.structures import DocumentOrError
+from nested_structs.nn.predictor import MAX_K_BEST
+from nested_structs.structures import Document, DocumentOrError
 from nested_structs.structures.fields import show
-from nested_structs.structures.records import from_record
+from nested_structs.structures.records import from_record, to_record
+from nested_structs.text.sanskrit.scripts import SCRIPTS
 
 _EXAMPLE = '{"text": "..."}'
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
+_encode_strictly = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, check_circular=False
+).encode
+encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-class Records(NamedTuple):
-    outcomes: list[DocumentOrError]
-    is_array: bool
+class Records:
+    """The records of one request. Unless it is to `keep_going`, a bad one raises a 422."""
 
-    def index_of(self, place: int) -> int | None:
-        return place if self.is_array else None
+    def __init__(self, body: bytes, task: str, keep_going: bool) -> None:
+        value = _parse_json(body)
+        if not isinstance(value, dict | list):
+            expected = f"a record such as {_EXAMPLE}, or an array of them"
+            raise InputError(f"the body must be {expected}, not {show(value)}")
+        self.is_array, self._keep_going = isinstance(value, list), keep_going
+        self.items: list[DocumentOrError] = []
+        for index, record in enumerate(value if self.is_array else [value]):
+            self.items.append(self.check(index, _read_record(record, task)))
+
+    def check(self, index: int, item: DocumentOrError) -> DocumentOrError:
+        """Returns the item, unless it is an error that fails the request."""
+        if isinstance(item, InputError) and not self._keep_going:
+            raise HTTPException(422, self._to_record(index, item))  # type: ignore[arg-type]
+        return item
+
+    def to_json(self) -> str:
+        """Writes a record for a record, and an array for an array."""
+        lines = ",\n".join(encode(self._to_record(*pair)) for pair in enumerate(self.items))
+        return f"[{lines}]" if self.is_array else lines
+
+    def _to_record(self, index: int, item: DocumentOrError) -> dict[str, Any]:
+        if isinstance(item, Document):
+            return to_record(item)
+        if not self.is_array:
+            return item.to_record()
+        error = InputError(f"the record at index {index}: {item.message}")
+        return error.to_record() | {"index": index}
 
 
-def read_body(body: bytes, task: str, keep_going: bool = False) -> Records:
-    """Unless it is to `keep_going`, the first bad record is a `Refusal`."""
-    value = _parsed(body)
-    if not isinstance(value, dict | list):
-        expected = f"a record such as {_EXAMPLE}, or an array of them"
-        raise Refusal(422, f"the body must be {expected}, not {show(value)}")
-    records = Records([], isinstance(value, list))
-    for place, record in enumerate(value if records.is_array else [value]):
-        try:
-            _check_writable(record)
-            records.outcomes.append(from_record(record, task=task))
-        except InputError as error:
-            if not keep_going:
-                raise Refusal(422, error.message, records.index_of(place)) from None
-            records.outcomes.append(InputError(error.message))  # Without its traceback.
-    return records
-
-
-def _parsed(body: bytes) -> Any:
+def _parse_json(body: bytes) -> Any:
     try:
         return json.loads(body)
     except json.JSONDecodeError as error:
@@ -56,13 +73,21 @@ def _parsed(body: bytes) -> Any:
         cause = TOO_DEEP
     except ValueError:
         cause = "the body has a number with too many digits"
-    raise Refusal(400, cause)
+    raise HTTPException(400, cause)
+
+
+def _read_record(record: Any, task: str) -> DocumentOrError:
+    try:
+        _check_writable(record)
+        return from_record(record, task=task)
+    except InputError as error:
+        return InputError(error.message)  # Its traceback would keep the whole body alive.
 
 
 def _check_writable(record: Any) -> None:
-    """Python reads more than JSON in UTF-8 can hold, and the user's keys go into the answer."""
+    """Refuses what Python reads but JSON in UTF-8 cannot hold, since users' keys are sent back."""
     try:
-        written = _encode(record)
+        written = _encode_strictly(record)
         written.encode()
     except UnicodeEncodeError as error:
         half = f"\\u{ord(error.object[error.start]):x}"
@@ -72,3 +97,68 @@ def _check_writable(record: Any) -> None:
     except RecursionError:
         raise InputError(TOO_DEEP) from None
     check_depth(record, written, None)
+
+
+# A key that users may also have for a purpose of their own is described, and not typed.
+class Record(BaseModel, extra="allow"):
+    """A record of nested_structs' JSON Lines, with a text or tokens. Your own keys pass through."""
+
+    text: str | None = Field(None, description="Raw text, which the model tokenises.")
+    sentence: Any = Field(None, description="Another name for `text`.")
+    tokens: list[str] | None = Field(None, description="With a text, its pieces in order.")
+    pos: list[str] | None = Field(None, description="A tag for each token.")
+    doc_id: Any = Field(None, description="The document that the record belongs to.")
+
+
+class SanskritRecord(Record):
+    """A record with a `text`, `tokens`, `segmented` or `parse`. Your own keys pass through."""
+
+    script: Any = Field(None, description=f"One of {', '.join(SCRIPTS)}; detected by default.")
+    k_best: int | None = Field(None, ge=1, le=MAX_K_BEST, description="Alternatives to list.")
+
+
+class Place(BaseModel, extra="allow"):
+    start: int
+    end: int
+    start_char: int | None = None
+    end_char: int | None = None
+    score: float | None = None
+
+
+class Span(Place):
+    type: str
+    text: str | None = None
+    identifier: str | None = Field(None, description="The concept that the mention names.")
+    concept: str | None = Field(None, description="That concept's preferred name.")
+    source: str | None = Field(None, description="The model or file that gave the mention.")
+
+
+class Compound(Place):
+    spans: list[Span]
+
+
+class Error(BaseModel):
+    error: str
+    index: int | None = Field(None, description="The record's place in the array.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    model: str
+    task: str
+    queued: int
+
+
+def create_prediction_model(tasks: set[str]) -> type[BaseModel]:
+    """Creates the schema of an answer, which has the keys of the tasks that are served."""
+    fields: dict[str, Any] = {"tokens": list[str]}
+    if "entities" in tasks:
+        fields["entities"] = list[Span]
+        fields["discontinuous"] = Annotated[Any, Field(None, description="Mentions in `pieces`.")]
+    if "sandhi" in tasks:
+        fields["segmented"] = Annotated[Any, Field(None, description="The text without sandhi.")]
+    if "compounds" in tasks:
+        fields["compounds"] = list[Compound]
+        fields["parse"] = Annotated[Any, Field(None, description="The text with its brackets.")]
+    summary = "The record, with what the model found."
+    return create_model("Prediction", __doc__=summary, __config__={"extra": "allow"}, **fields)

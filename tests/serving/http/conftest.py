@@ -18,7 +18,7 @@ class Model:
 
     def __init__(self):
         self.batches = []
-        self.is_held, self.may_go_on = threading.Event(), threading.Event()
+        self.is_held, self.may_resume = threading.Event(), threading.Event()
 
     def prepare(self, document):
         if document.text == "refuse":
@@ -33,11 +33,11 @@ class Model:
         self.batches.append(texts)
         if any(text.startswith("hold") for text in texts):
             self.is_held.set()
-            assert self.may_go_on.wait(PATIENCE)
+            assert self.may_resume.wait(PATIENCE)
         if "crash" in texts:
             raise RuntimeError("a secret of the server")
         for context in split_when(documents, lambda *pair: not self.belong_together(*pair)):
-            label = "+".join((each.text or "")[:20] for each in context)
+            label = "+".join((document.text or "")[:20] for document in context)
             for document in context:
                 document.entities = [Span(0, 1, label, 0.5)] if document.tokens else []
         return list(documents)
@@ -55,30 +55,37 @@ def builtin():
 
 @pytest.fixture
 def serve(model):
-    """Starts a server in a thread, for `model` or for a pipeline with its name."""
+    """Starts a server in a thread, for `model` or for a pipeline with its name.
+
+    `serve.stop()` stops the last one, as a signal would, and waits for its end.
+    """
     pytest.importorskip("fastapi")
     from nested_structs.serving.http.app import create_app
-    from nested_structs.serving.http.card import card_of
     from nested_structs.serving.http.gate import Gate
+    from nested_structs.serving.http.page import create_card
     from nested_structs.serving.http.server import create_server, listen
 
-    running = []
+    stops = []
 
-    def serve(pipeline=None, name="mine", max_body_bytes=10**7, max_queue=50, token=None):
+    def serve(pipeline=None, name="mine", **limits):
         pipeline = pipeline or Pipeline(model)
-        gate = Gate(max_body_bytes, max_queue, token)
-        server = create_server(create_app(pipeline, card_of(name, pipeline), gate))
+        gate = Gate(**{"max_body_bytes": 10**7, "max_queue": 50, "hosts": frozenset(), **limits})
+        server = create_server(create_app(pipeline, create_card([name], pipeline), gate))
         model.batches.clear()
         listener = listen("127.0.0.1", 0)
-        running.append(
-            (server, threading.Thread(target=server.run, args=[[listener]], daemon=True))
-        )
-        running[-1][1].start()
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+
+        def stop():
+            server.should_exit = True
+            thread.join(PATIENCE)
+            assert not thread.is_alive()
+
+        serve.stop = stop
+        stops.append(stop)
         return Client(listener.getsockname()[1])
 
     yield serve
-    model.may_go_on.set()
-    for server, thread in running:
-        server.should_exit = True
-        thread.join(PATIENCE)
-        assert not thread.is_alive()
+    model.may_resume.set()
+    for stop in stops:
+        stop()

@@ -1,9 +1,11 @@
 import json
-import socket
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
+from nested_structs import Pipeline
+from nested_structs.structures import Span
 from tests.http_client import PATIENCE, finish
 
 BAD_BODIES = [
@@ -32,7 +34,7 @@ BAD_BODIES = [
 def roughly(value):
     """A batch's shape may change the last digits of a score."""
     if isinstance(value, dict):
-        return {key: roughly(each) for key, each in value.items()}
+        return {key: roughly(part) for key, part in value.items()}
     if isinstance(value, list):
         return list(map(roughly, value))
     return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
@@ -70,7 +72,7 @@ def test_keep_going_puts_errors_in_the_places_of_bad_records(serve):
     client = serve()
     records = [{"text": "refuse"}, {"text": "a"}, {}]
     answer = client.post(records, "/predict?keep_going=true")
-    assert [each.get("index", each.get("text")) for each in answer.body] == [0, "a", 2]
+    assert [item.get("index", item.get("text")) for item in answer.body] == [0, "a", 2]
     assert "true or false" in client.post(records, "/predict?keep_going=maybe").body["error"]
 
 
@@ -116,6 +118,36 @@ def test_the_token(serve):
         assert "sesame" not in str(answer.body)
 
 
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8000"}, 200),
+        ({"Host": "[::1]:8000", "Origin": "http://[::1]:8000"}, 200),
+        ({"Host": "Proxy.example", "Origin": "https://proxy.example"}, 200),
+        ({"Origin": "https://proxy.example:8443"}, 200),
+        ({"Host": "other.example"}, 403),
+        ({"Host": "other.example", "Origin": "http://other.example"}, 403),
+        ({"Host": "localhost.other.example"}, 403),
+        ({"Host": "127.0.0.1.other.example"}, 403),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "https://proxy.example.other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_only_its_own_pages_and_an_allowed_proxy_may_use_it(serve, model, headers, status):
+    """The names are only written in headers: every request goes to the test's own server."""
+    answer = serve(hosts=frozenset({"proxy.example"})).post({"text": "a"}, headers=headers)
+    assert (answer.status, bool(model.batches)) == (status, status == 200)
+    assert status == 200 or "--allow-host" in answer.body["error"]
+
+
+def test_a_foreign_host_reads_no_route(serve):
+    client, headers = serve(), {"Host": "other.example"}
+    assert {client.get(path, headers).status for path in ("/", "/health", "/openapi.json")} == {403}
+    assert serve(hosts=None).get("/health", headers).status == 200
+
+
 def unfinished(client, header, value, start=b""):
     connection = client.connect()
     connection.putrequest("POST", "/predict")
@@ -129,20 +161,14 @@ def test_a_large_body_is_refused_before_it_has_all_come(serve):
     assert client.post(b'{"text": "a"}'.ljust(100)).status == 200
     assert "100 bytes" in finish(unfinished(client, "Content-Length", 101)).body["error"]
     chunks = (b"33\r\n" + b" " * 51 + b"\r\n") * 2
-    assert finish(unfinished(client, "Transfer-Encoding", "chunked", chunks)).status == 413
+    answer = finish(unfinished(client, "Transfer-Encoding", "chunked", chunks))
+    assert (answer.status, "100 bytes" in answer.body["error"]) == (413, True)
 
 
 def test_a_client_that_sends_all_before_it_reads_gets_the_refusal(serve, monkeypatch):
     client = serve(max_body_bytes=100)
-    monkeypatch.setattr("nested_structs.serving.http.refusal._LINGER_SECONDS", PATIENCE)
+    monkeypatch.setattr("nested_structs.serving.http.gate._LINGER_SECONDS", PATIENCE)
     assert client.post(b" " * 20_000_000, headers={"Connection": "close"}).status == 413
-
-
-def test_a_body_that_stops_loses_its_place(serve, monkeypatch):
-    client = serve()
-    monkeypatch.setattr("nested_structs.serving.http.gate.SILENT_SECONDS", 0.01)
-    assert finish(unfinished(client, "Content-Length", 10, b"{")).status == 408
-    client.wait_for_queue(0)
 
 
 def test_a_full_queue_refuses_and_a_client_that_hangs_up_leaves_it(serve, model):
@@ -156,7 +182,7 @@ def test_a_full_queue_refuses_and_a_client_that_hangs_up_leaves_it(serve, model)
     for connection in leavers:
         connection.close()
     client.wait_for_queue(1)
-    model.may_go_on.set()
+    model.may_resume.set()
     assert finish(held).status == client.post({"text": "later"}).status == 200
     assert model.batches == [["hold"], ["later"]]
 
@@ -169,23 +195,37 @@ def test_large_bodies_take_their_turns_and_keep_their_order(serve):
         assert found == [record["text"] for record in body]
 
 
-def test_connections_do_not_wait_for_acknowledgements():
-    server = pytest.importorskip("nested_structs.serving.http.server")
-    with (
-        server.listen("127.0.0.1", 0) as listener,
-        socket.create_connection(listener.getsockname()),
-    ):
-        accepted, _ = listener.accept()
-        with accepted:
-            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+def test_the_description_fits_the_answers(serve):
+    description = serve(token="sesame").get("/openapi.json").body
+    assert description["openapi"].startswith("3.1")
+    assert list(description["paths"]) == ["/predict", "/health"]
+    predict = description["paths"]["/predict"]["post"]
+    assert (predict["operationId"], predict["security"]) == ("predict", [{"token": []}])
+    assert set(map(int, predict["responses"])) == {200, 400, 401, 403, 408, 413, 415, 422, 500, 503}
+    schemas = description["components"]["schemas"]
+    example = predict["responses"]["200"]["content"]["application/json"]["examples"]["one"]["value"]
+    assert set(schemas["Prediction"]["required"]) == {"tokens", "entities"} < set(example)
+    assert set(schemas["Span"]["required"]) < set(example["entities"][0])
+    assert set(example["entities"][0]) < set(schemas["Span"]["properties"])
 
 
+def test_the_open_description_names_no_folder_of_the_server(serve):
+    class Rules:
+        def annotate(self, documents):
+            mention = Span(0, 1, "A", source="/home/me/rules.tsv")
+            return [replace(document, entities=[mention]) for document in documents]
+
+    description = str(serve(Pipeline(Rules()), "/home/me/mine").get("/openapi.json").body)
+    assert "rules.tsv" in description and "/home" not in description
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["builtin:biomed", "builtin:sanskrit"])
 def test_real_models_answer_as_they_do_alone(serve, builtin, monkeypatch, name):
     """The long record runs on one thread while the rest share batches on another."""
     pipeline = builtin(name)
     client = serve(pipeline, name)
-    monkeypatch.setattr("nested_structs.serving.http.batching.BATCH_SIZE", 1000)
+    monkeypatch.setattr("nested_structs.serving.http.batching.BATCH_COST", 1000)
     operation = client.get("/openapi.json").body["paths"]["/predict"]["post"]
     given, shown = (
         part["content"]["application/json"]["examples"]["several"]["value"]

@@ -1,9 +1,12 @@
 """The page in headless Chromium."""
 
+import csv
 import json
 
 import pytest
 
+from nested_structs import Pipeline
+from nested_structs.structures import Discontinuous, Span
 from tests.http_client import PATIENCE
 
 
@@ -46,6 +49,7 @@ def download(page, kind):
     return started.value.path().read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_an_example_is_drawn_and_its_filter_and_downloads_work(visit, serve, builtin):
     client = serve(builtin("builtin:biomed"), "builtin:biomed")
     page = visit(client)
@@ -56,7 +60,7 @@ def test_an_example_is_drawn_and_its_filter_and_downloads_work(visit, serve, bui
     assert record == client.post({"text": page.input_value("textarea")}).body
     header, *rows = download(page, "CSV").splitlines()
     assert header.startswith("\ufeffdoc_id,start_char")
-    assert len(rows) == len(record["entities"]) == page.locator("tbody tr").count() > 3
+    assert len(rows) == len(record["entities"]) == page.locator("#rows tr").count() > 3
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
     page.get_by_role("checkbox", name="Disease").press("Space")
@@ -64,6 +68,7 @@ def test_an_example_is_drawn_and_its_filter_and_downloads_work(visit, serve, bui
     assert set(shown.evaluate_all("all => all.map(bar => bar.dataset.label)")) == {"Disease"}
 
 
+@pytest.mark.slow
 def test_a_verse_gets_its_trees_in_the_chosen_script(visit, serve, builtin):
     page = visit(serve(builtin("builtin:sanskrit"), "builtin:sanskrit"))
     page.get_by_role("button", name="Rāmāyaṇa").click()
@@ -73,6 +78,35 @@ def test_a_verse_gets_its_trees_in_the_chosen_script(visit, serve, builtin):
     page.get_by_label("Script").select_option("hk")
     assert "given as hk, but the text is iast" in analyse(page, "rājapuruṣaḥ")
     assert analyse(page, "rAjapuruSaH") == "Found 1 compound."
+
+
+class Linker:
+    def annotate(self, documents):
+        link = {"identifier": "MESH:D001943", "concept": "Breast Neoplasms", "source": "terms.tsv"}
+        for document in documents:
+            gap = Discontinuous(((0, 1), (3, 4)), "Disease", 0.25, {"mine": "<i>"}, **link)
+            document.set_mentions([Span(2, 4, "Disease", source="first"), gap])
+        return list(documents)
+
+
+def test_the_table_and_downloads_have_all_that_a_mention_carries(visit, serve):
+    page = visit(serve(Pipeline(Linker())))
+    assert analyse(page, "breast and ovarian cancer") == "Found 2 names."
+    columns = page.locator("#columns th").all_inner_texts()
+    cells = page.locator("#rows tr", has_text="breast …").locator("td").all_inner_texts()
+    row = dict(zip(columns, cells, strict=True))
+    carried = {"identifier": "MESH:D001943", "concept": "Breast Neoplasms", "source": "terms.tsv"}
+    carried["mine"] = "<i>"
+    assert row == carried | {
+        "text": "breast … cancer",
+        "type": "Disease",
+        "inside": "",
+        "score": "0.25",
+    }
+    assert carried.items() < json.loads(download(page, "JSON"))["discontinuous"][0].items()
+    saved = csv.DictReader(download(page, "CSV").splitlines())
+    assert any(carried.items() < row.items() for row in saved)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_users_text_stays_text(visit, serve):
