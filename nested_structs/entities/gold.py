@@ -1,7 +1,7 @@
 """A sentence's gold entities as an AllenNLP field, and the tags that they add to the vocabulary."""
 
 import json
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,84 +10,109 @@ from typing import NamedTuple
 from allennlp.data import Vocabulary
 from allennlp.data.fields import MetadataField
 
-from nested_structs.structures import Discontinuous, Document, Span
-from nested_structs.text.tokens import joined_offsets
+from nested_structs.entities.windows import Window, has_alphanumeric
+from nested_structs.structures import Document, Span
+from nested_structs.text.english import PlainText
+from nested_structs.text.tokens import Offsets, joined_offsets, tokens_within
 
 TAG_NAMESPACE = "entity_tags"
 
 
 class InRecord(NamedTuple):
-    """Where a sentence stands: its `number` among the `sentences` of a record, and its forms."""
+    """Where a window stands: its `number` among the `windows` of a record."""
 
     record: Hashable
     number: int
-    sentences: int
-    words: Sequence[str]
+    windows: int
 
 
 @dataclass(frozen=True)
 class Gold:
-    """What a model should find in a sentence."""
+    """What a model should find in a window."""
 
     spans: Sequence[Span]
-    discontinuous: Sequence[Discontinuous] = ()
+    """The mentions that lie in the window, counted in its words."""
+    discontinuous: Sequence[Span] = ()
     unreachable: Sequence[Span] = ()
-    """Mentions that cut one of the model's tokens, run past the sentence or are not `worded`."""
+    """Mentions that end inside a token, run past the window, or have no letter or digit."""
     complete_for: Sequence[str] | None = None
     """The only types of which `spans` has every mention; `None` for all types."""
-    tokens: Sequence[str] | None = None
+    window: Window | None = field(default=None, compare=False)
     place: InRecord | None = field(default=None, compare=False)
 
     @property
-    def missed(self) -> list[Span | Discontinuous]:
+    def missed(self) -> list[Span]:
         """The mentions that no model can find, and that recall counts."""
         return [*self.discontinuous, *self.unreachable]
 
-    def judges(self, span: Span) -> bool:
-        """Whether a prediction counts: its type is marked, and the predictor would keep it."""
-        if self.complete_for is not None and span.type not in self.complete_for:
-            return False
-        return self.tokens is None or worded(self.tokens[span.start : span.end])
+    def to_comparable(self, predicted: Sequence[Span]) -> tuple[list[Span], Sequence[Span]]:
+        """Returns the predicted and the gold mentions that scoring compares, in tokens."""
+        expected, window = self.spans, self.window
+        if window is not None:
+            predicted = window.to_mentions(predicted)
+            owned = (span for span in expected if window.owns(span.start, span.end))
+            expected = [Span(*window.to_tokens(s.start, s.end), s.type) for s in owned]
+        marked = self.complete_for
+        return [span for span in predicted if marked is None or span.type in marked], expected
 
 
-def worded(tokens: Sequence[str]) -> bool:
-    """Whether the tokens have a letter or a digit, as a mention must."""
-    return any(character.isalnum() for token in tokens for character in token)
-
-
-def lay_over(labelled: Document, prepared: Document, record: Hashable = None) -> list[Gold]:
-    """The mentions of a document in each sentence of the same text as a reader prepared it."""
-    sentences = prepared.sentences or []
-    if not sentences:
+def align_gold(
+    labelled: Document, prepared: Document, windows: Sequence[Window], record: Hashable = None
+) -> list[Gold]:
+    """Returns each window's gold: the mentions of `labelled`, in the tokens of `prepared`."""
+    if not windows:
         return []
-    own, models = (each.offsets or joined_offsets(each.tokens) for each in (labelled, prepared))
-    is_same = own == models
-    starts = {} if is_same else {start: token for token, (start, _) in enumerate(models)}
-    ends = {} if is_same else {end: token for token, (_, end) in enumerate(models, 1)}
-    openings = [models[start][0] for start, _ in sentences]
+    given = labelled.offsets or joined_offsets(labelled.tokens)
+    offsets = prepared.offsets or joined_offsets(prepared.tokens)
+    is_same = given == offsets
+    token_of = {w.start + n: token for w in windows for n, token in enumerate(w.tokens)}
+    word_tokens = list(token_of.values())
+    core_starts = [window.start + window.core[0] for window in windows]
+    spans: list[list[Span]] = [[] for _ in windows]
+    discontinuous: list[list[Span]] = [[] for _ in windows]
+    unreachable: list[list[Span]] = [[] for _ in windows]
 
-    def sentence_of(token: int) -> int:
-        return max(bisect_right(openings, own[token][0]) - 1, 0)
-
-    parts: list[tuple[list, list, list]] = [([], [], []) for _ in sentences]
-    for mention in labelled.discontinuous:
-        parts[sentence_of(mention.pieces[0][0])][1].append(mention)
-    for span in labelled.entities or ():
-        number = sentence_of(span.start)
-        (first, last), (spans, _, unreachable) = sentences[number], parts[number]
-        start = span.start if is_same else starts.get(own[span.start][0], -1)
-        end = span.end if is_same else ends.get(own[span.end - 1][1], -1)
-        if first <= start < end <= last and worded(prepared.tokens[start:end]):
-            spans.append(Span(start - first, end - first, span.type))
+    for mention in dict.fromkeys(labelled.mentions):
+        characters = given[mention.start][0], given[mention.end - 1][1]
+        tokens = (mention.start, mention.end) if is_same else tokens_within(offsets, *characters)
+        start, end = (bisect_left(word_tokens, token) for token in tokens)
+        owner = max(bisect_right(core_starts, (start + end - 1) // 2) - 1, 0)
+        window = windows[owner]
+        if len(mention.pieces) > 1:
+            discontinuous[owner].append(mention)
+        elif (
+            _holds(window, start, end)
+            and window.to_tokens(start - window.start, end - window.start) == tokens
+            and (is_same or _has_same_edges(prepared.text or "", offsets, tokens, characters))
+        ):
+            for number in range(max(owner - 1, 0), min(owner + 2, len(windows))):
+                if _holds(windows[number], start, end):
+                    first = windows[number].start
+                    spans[number].append(Span(start - first, end - first, mention.type))
         else:
-            unreachable.append(span)
+            unreachable[owner].append(mention)
+
     golds = []
-    for number, (first, last) in enumerate(sentences):
-        tokens = prepared.tokens[first:last]
-        words = prepared.forms[first:last] if prepared.forms else tokens
-        place = InRecord(record, number, len(sentences), words)
-        golds.append(Gold(*parts[number], labelled.complete_for, tokens, place))
+    for number, window in enumerate(windows):
+        place = InRecord(record, number, len(windows))
+        mentions = spans[number], discontinuous[number], unreachable[number]
+        golds.append(Gold(*mentions, labelled.complete_for, window, place))
     return golds
+
+
+def _holds(window: Window, start: int, end: int) -> bool:
+    """Whether words `[start, end)` of the document lie in the window, and could be a mention."""
+    start, end = start - window.start, end - window.start
+    return 0 <= start < end <= len(window.words) and has_alphanumeric(window.words[start:end])
+
+
+def _has_same_edges(
+    text: str, offsets: Offsets, tokens: tuple[int, int], characters: tuple[int, int]
+) -> bool:
+    """Whether a mention's characters are those of the tokens, apart from inline tags."""
+    before = text[characters[0] : offsets[tokens[0]][0]]
+    after = text[offsets[tokens[1] - 1][1] : characters[1]]
+    return not (before or after) or not PlainText(before + after).text
 
 
 class EntitiesField(MetadataField):
@@ -107,7 +132,7 @@ class EntitiesField(MetadataField):
 
 
 def types_by_span(spans: Iterable[Span]) -> dict[tuple[int, int], frozenset[str]]:
-    """The set of types that each (start, end) has."""
+    """Returns the set of types that each (start, end) has."""
     types: dict[tuple[int, int], frozenset[str]] = defaultdict(frozenset)
     for span in spans:
         types[span.start, span.end] |= {span.type}
@@ -115,6 +140,6 @@ def types_by_span(spans: Iterable[Span]) -> dict[tuple[int, int], frozenset[str]
 
 
 def type_sets(vocab: Vocabulary) -> list[frozenset[str]]:
-    """The sets of types in the vocabulary, in the order of their ids."""
+    """Returns the sets of types in the vocabulary, in the order of their ids."""
     tags = vocab.get_index_to_token_vocabulary(TAG_NAMESPACE)
     return [frozenset(json.loads(tags[index])) for index in range(len(tags))]

@@ -10,11 +10,10 @@ import torch.distributed
 from allennlp.common.util import is_distributed
 from allennlp.training.metrics import Metric
 
-from nested_structs.entities.agreement import Scored
 from nested_structs.entities.gold import Gold, InRecord
 from nested_structs.nn.counts import PooledCounts
 from nested_structs.scoring.fractions import precision_recall_f1
-from nested_structs.structures import Discontinuous, Span
+from nested_structs.structures import Span
 
 
 @Metric.register("nested_entity_f1")
@@ -34,7 +33,7 @@ class EntityF1(PooledCounts):
         self,
         predicted: Iterable[Span],
         gold: Collection[Span],
-        discontinuous: Sequence[Discontinuous | Span] = (),
+        discontinuous: Sequence[Span] = (),
     ) -> None:
         """Counts one sentence. Mentions that no model can find go in `discontinuous`."""
         distinct = set(gold)
@@ -55,7 +54,7 @@ class EntityF1(PooledCounts):
         return self.scores(self.pooled(reset), self.thresholds[0])
 
     def best_threshold(self, counts: Counter[Any], smoothing: float = 0.0) -> float:
-        """The threshold with the highest F1; among equals, the nearest to one half.
+        """Returns the threshold with the highest F1; among equals, the nearest to one half.
 
         With `smoothing`, each F1 is the mean over the thresholds that are at most so far away.
         """
@@ -69,7 +68,7 @@ class EntityF1(PooledCounts):
 
     @staticmethod
     def scores(counts: Counter[Any], threshold: float) -> dict[str, float]:
-        """The scores of the predictions that reach `threshold`."""
+        """Returns the scores of the predictions that reach `threshold`."""
         tallies: dict[str, Counter[str]] = {name: Counter() for name in ("gold", "right", "wrong")}
         for (outcome, type_, *level), count in counts.items():
             if outcome in tallies and (outcome == "gold" or level[0] >= threshold):
@@ -86,36 +85,37 @@ class EntityF1(PooledCounts):
         return scores
 
 
-WholeRecord = tuple[list[Scored], list[Gold]]
+Record = tuple[list[list[Span]], list[Gold]]
+"""The predicted spans and the gold of each window of a record, in order."""
 
 
-class WaitingSentences:
-    """A data loader batches sentences by length, and deals them out among distributed workers."""
+class RecordCollector:
+    """Gathers the windows of each record, which a data loader spreads over batches and workers."""
 
     def __init__(self) -> None:
-        self._records: dict[Hashable, dict[int, tuple[Scored, Gold]]] = defaultdict(dict)
+        self._records: dict[Hashable, dict[int, tuple[list[Span], Gold]]] = defaultdict(dict)
 
-    def add(self, spans: list[Span], gold: Gold) -> Iterator[WholeRecord]:
-        """Yields the sentence's record, if it is now whole."""
-        place = gold.place or InRecord(None, 0, 1, gold.tokens or ())
-        sentences = self._records[place.record]
-        sentences[place.number] = Scored(place.words, spans), gold
-        if len(sentences) == place.sentences:
-            yield _in_order(self._records.pop(place.record))
+    def add(self, spans: list[Span], gold: Gold) -> Iterator[Record]:
+        """Adds a window, and yields its record if that is now complete."""
+        place = gold.place or InRecord(None, 0, 1)
+        windows = self._records[place.record]
+        windows[place.number] = spans, gold
+        if len(windows) == place.windows:
+            yield _sort_windows(self._records.pop(place.record))
 
-    def drain(self) -> list[WholeRecord]:
-        """The records that are left. The first worker gets them, with every worker's sentences."""
+    def drain(self) -> list[Record]:
+        """Removes the records that are left. The first worker gets every worker's windows."""
         records, self._records = self._records, defaultdict(dict)
         if is_distributed():
             everyone = [records] * torch.distributed.get_world_size()
             torch.distributed.all_gather_object(everyone, records)
             records = defaultdict(dict)
             for share in everyone if torch.distributed.get_rank() == 0 else ():
-                for record, sentences in share.items():
-                    records[record].update(sentences)
-        return list(map(_in_order, records.values()))
+                for record, windows in share.items():
+                    records[record].update(windows)
+        return list(map(_sort_windows, records.values()))
 
 
-def _in_order(sentences: dict[int, tuple[Scored, Gold]]) -> WholeRecord:
-    pairs = [sentences[number] for number in sorted(sentences)]
-    return [scored for scored, _ in pairs], [gold for _, gold in pairs]
+def _sort_windows(windows: dict[int, tuple[list[Span], Gold]]) -> Record:
+    pairs = [windows[number] for number in sorted(windows)]
+    return [spans for spans, _ in pairs], [gold for _, gold in pairs]

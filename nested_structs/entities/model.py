@@ -12,7 +12,8 @@ from nested_structs.compat.host_copies import on_host
 from nested_structs.entities.agreement import Agreement, Scored
 from nested_structs.entities.calibration import Calibration, calibration_error
 from nested_structs.entities.gold import Gold, type_sets, types_by_span
-from nested_structs.entities.metric import EntityF1, WaitingSentences
+from nested_structs.entities.metric import EntityF1, RecordCollector
+from nested_structs.entities.windows import Window, join_windows
 from nested_structs.nn.model import Scores, StructuredModel
 from nested_structs.structures import Span
 
@@ -27,10 +28,15 @@ class EntityBatch(NamedTuple):
 
     lengths: list[int]
     mask: Tensor
+    """Shape: (batch, longest length)."""
     words: Optional[TextFieldTensors]
+    """The output of the reader's `token_indexers`."""
     pieces: Optional[TextFieldTensors]
+    """The output of its `transformer_indexer`, for each sentence with its context."""
     context_length: Optional[Tensor]
+    """How many words of context stand before each sentence in `pieces`."""
     gold: Optional[list[Gold]]
+    """Each sentence's gold, or `None` in prediction."""
 
 
 class EntityModel(StructuredModel[EntityBatch, Scores]):
@@ -41,6 +47,7 @@ class EntityModel(StructuredModel[EntityBatch, Scores]):
 
     # Parameters
 
+    threshold : fixes θ.
     agreement : scores entities again in the light of their whole record, before θ.
     calibrate : whether `choose_threshold` also fits scores to the precision that they have.
     """
@@ -60,7 +67,7 @@ class EntityModel(StructuredModel[EntityBatch, Scores]):
         self.agreement = agreement
         self.calibration = Calibration() if calibrate else None
         self.unmarked_inside: Mapping[str, Sequence[str]] = {}
-        self._waiting = WaitingSentences()
+        self._records = RecordCollector()
         self.type_sets = type_sets(vocab)
         self.metric = EntityF1(_THRESHOLDS if threshold is None else [threshold])
         self.chooses_threshold = False
@@ -92,12 +99,12 @@ class EntityModel(StructuredModel[EntityBatch, Scores]):
         if self.agreement is None:
             return {"entities": self.keep(found, batch.gold)}
         for spans, gold in zip(found, batch.gold or (), strict=False):
-            for record in self._waiting.add(spans, gold):
-                self.keep_agreed(*record)
+            for record in self._records.add(spans, gold):
+                self._count_record(*record)
         return {"entities": self.keep(found, None), "candidates": found}
 
     def reachable(self, gold: Gold) -> Sequence[Span]:
-        """The gold entities that the model has tags for. It warns of the others, once a tag."""
+        """Returns the gold spans that the model has tags for. It warns of the others, once each."""
         types = types_by_span(gold.spans)
         unseen = set(types.values()).difference(self.type_sets)
         for tag in unseen - self._reported:
@@ -113,7 +120,7 @@ class EntityModel(StructuredModel[EntityBatch, Scores]):
         if self.calibration is not None and not self._is_choosing:
             scored = list(map(self.calibration, scored))
         for spans, expected in zip(scored, gold or (), strict=False):
-            self._count(list(filter(expected.judges, spans)), expected)
+            self._count(*expected.to_comparable(spans), expected.missed)
         threshold = self.threshold
         return [
             sorted(
@@ -124,21 +131,41 @@ class EntityModel(StructuredModel[EntityBatch, Scores]):
         ]
 
     def keep_agreed(
-        self, sentences: Sequence[Scored], gold: Optional[list[Gold]] = None
-    ) -> list[list[Span]]:
-        """`keep` for the `candidates` of all of a record's sentences, once they agree."""
-        assert self.agreement is not None
-        return self.keep(self.agreement(sentences), gold)
+        self, windows: Sequence[Window], candidates: Sequence[Sequence[Span]]
+    ) -> tuple[list[Window], list[list[Span]]]:
+        """Applies `agreement` and θ to a record. Returns its sentences, and their entities."""
+        sentences, agreed = self._agree(windows, candidates)
+        return sentences, self.keep(agreed, None)
 
-    def _count(self, spans: list[Span], gold: Gold) -> None:
-        self.metric(spans, gold.spans, gold.missed)
+    def _agree(
+        self, windows: Sequence[Window], candidates: Sequence[Sequence[Span]]
+    ) -> tuple[list[Window], list[list[Span]]]:
+        assert self.agreement is not None
+        sentences, found = join_windows(windows, candidates)
+        pairs = zip(sentences, found, strict=True)
+        return sentences, self.agreement([Scored(window.words, spans) for window, spans in pairs])
+
+    def _count_record(self, candidates: list[list[Span]], golds: list[Gold]) -> None:
+        windows = [gold.window for gold in golds if gold.window]
+        sentences, agreed = self._agree(windows, candidates)
+        _, expected = join_windows(windows, [gold.spans for gold in golds])
+        joined = [
+            Gold(spans, complete_for=golds[0].complete_for, window=sentence)
+            for sentence, spans in zip(sentences, expected, strict=True)
+        ]
+        self.keep(agreed, joined)
+        for gold in golds:
+            self._count([], [], gold.missed)
+
+    def _count(self, predicted: list[Span], gold: Sequence[Span], missed: list[Span]) -> None:
+        self.metric(predicted, gold, missed)
         if self.calibration is None:
             return
-        for span in spans:
-            around = (s for s in gold.spans if s.start <= span.start and span.end <= s.end)
+        for span in predicted:
+            around = (s for s in gold if s.start <= span.start and span.end <= s.end)
             outer = [s.type for s in around if s.end - s.start > span.end - span.start]
             if not any(span.type in self.unmarked_inside.get(type_, ()) for type_ in outer):
-                self.calibration.count(span.score or 0.0, span in gold.spans)
+                self.calibration.count(span.score or 0.0, span in gold)
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
         output_dict.pop("candidates", None)
@@ -151,8 +178,8 @@ class EntityModel(StructuredModel[EntityBatch, Scores]):
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         if self.training:
             return {}
-        for record in self._waiting.drain() if reset and self.agreement else ():
-            self.keep_agreed(*record)
+        for record in self._records.drain() if reset and self.agreement else ():
+            self._count_record(*record)
         counts, threshold = self.metric.pooled(reset), self.threshold
         if not reset:
             return {"f1": self.metric.scores(counts, threshold)["f1"]}

@@ -1,16 +1,16 @@
 """Nested entities for documents of any length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from allennlp.common.util import lazy_groups_of
 from allennlp.predictors import Predictor
 
-from nested_structs.entities.agreement import Scored
-from nested_structs.entities.gold import worded
 from nested_structs.entities.reader import EntityReader
+from nested_structs.entities.windows import Window
 from nested_structs.nn.predictor import DocumentPredictor
 from nested_structs.structures import Document, Span
+from nested_structs.text.english import balance_tags
 
 _SENTENCES_AT_ONCE = 4096
 
@@ -26,24 +26,36 @@ class EntityPredictor(DocumentPredictor):
         return self._dataset_reader.belong_together(first, second)
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
-        found: dict[int, list[dict[str, Any]]] = {id(document): [] for document in documents}
+        windows: dict[int, list[Window]] = {id(document): [] for document in documents}
+        outputs: dict[int, list[dict[str, Any]]] = {id(document): [] for document in documents}
         sentences = self._dataset_reader.sentences(documents)
         for group in lazy_groups_of(sentences, _SENTENCES_AT_ONCE):
-            outputs = self.run([sentence.instance for sentence in group])
-            for sentence, output in zip(group, outputs, strict=True):
-                found[id(sentence.document)].append(output)
+            found = self.run([sentence.instance for sentence in group])
+            for sentence, output in zip(group, found, strict=True):
+                windows[id(sentence.document)].append(sentence.window)
+                outputs[id(sentence.document)].append(output)
         for document in documents:
-            spans, tokens = self._entities(document, found[id(document)]), document.tokens
-            document.entities = [span for span in spans if worded(tokens[span.start : span.end])]
+            document.entities = self._find_mentions(windows[id(document)], outputs[id(document)])
+            if not document.given_tokens:
+                _include_tags(document)
         return list(documents)
 
-    def _entities(self, document: Document, outputs: list[dict[str, Any]]) -> Iterator[Span]:
-        """A document's entities, from the model's output for each of its sentences."""
-        sentences, words = document.sentences or [], document.forms or document.tokens
-        kept = [output["entities"] for output in outputs]
+    def _find_mentions(self, windows: list[Window], outputs: list[dict[str, Any]]) -> list[Span]:
+        """Returns a document's mentions, from the model's output for each of its windows."""
         if outputs and "candidates" in outputs[0]:
-            parts = zip(sentences, outputs, strict=True)
-            scored = [Scored(words[start:end], each["candidates"]) for (start, end), each in parts]
-            kept = self._model.keep_agreed(scored)
-        for (start, _), spans in zip(sentences, kept, strict=True):
-            yield from (span.shifted(start) for span in spans)
+            candidates = [output["candidates"] for output in outputs]
+            windows, kept = self._model.keep_agreed(windows, candidates)
+        else:
+            kept = [output["entities"] for output in outputs]
+        pairs = zip(windows, kept, strict=True)
+        mentions = (mention for window, spans in pairs for mention in window.to_mentions(spans))
+        return sorted(mentions, key=lambda span: (span.start, -span.end, span.type))
+
+
+def _include_tags(document: Document) -> None:
+    """Widens tokens over inline tags, so that no mention holds a tag without its partner."""
+    text = document.text
+    if text and document.offsets and document.entities and "</" in text:
+        ranges = [(span.start, span.end) for span in document.entities]
+        document.offsets = balance_tags(text, document.offsets, ranges)
+        document.tokens = [text[start:end] for start, end in document.offsets]

@@ -1,10 +1,10 @@
-"""Documents with nested entities to instances, one a sentence."""
+"""Documents with nested entities to instances, one for each sentence."""
 
 import logging
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import tee
+from itertools import pairwise, tee
 from typing import Any, NamedTuple, Optional
 
 import numpy
@@ -13,29 +13,40 @@ from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer, T
 from allennlp.data.fields import TensorField, TextField
 from more_itertools import split_when
 
-from nested_structs.entities.gold import EntitiesField, Gold, lay_over
+from nested_structs.entities.gold import EntitiesField, Gold, align_gold
 from nested_structs.entities.tokenizer import PunctuationTokenizer
+from nested_structs.entities.windows import Window
 from nested_structs.errors import InputError
 from nested_structs.formats.labelled import read_labelled
 from nested_structs.nn.indexers import both_ends
 from nested_structs.structures import Document, Span
 from nested_structs.structures.mentions import without_mentions
 from nested_structs.structures.sections import sections_of
-from nested_structs.text.english import PlainText, plain_word, usual_case
+from nested_structs.text.english import PlainText, normalize_case, normalize_word
 from nested_structs.text.pos import load_tagger
-from nested_structs.text.sentences import shortened, split_sentences
+from nested_structs.text.sentences import split_sentences
 from nested_structs.text.tokens import Offsets, align, joined_offsets, tokenize
 
 logger = logging.getLogger(__name__)
 
-_token = lru_cache(maxsize=2**16)(Token)
+_make_token = lru_cache(maxsize=2**16)(Token)
+_TREEBANK_MARKS = {
+    "-LRB-": "(",
+    "-RRB-": ")",
+    "-LSB-": "[",
+    "-RSB-": "]",
+    "-LCB-": "{",
+    "-RCB-": "}",
+    "``": '"',
+    "''": '"',
+}
 
 
 class Sentence(NamedTuple):
-    """The instance of the sentence that begins at token `start` of a document."""
+    """The instance of a sentence of a document, or of one window of a long sentence."""
 
     document: Document
-    start: int
+    window: Window
     instance: Instance
 
 
@@ -51,11 +62,14 @@ class EntityReader(DatasetReader):
         record and from the neighbouring records with the same `doc_id`.
     use_pos : whether tokens carry their part of speech, as `tag_`.
     pos_model : the spaCy pipeline that tags the records that have no `pos`.
-    tokenizer : cuts raw text; `punctuation` by default.
-    max_words : a longer record is read as several sentences, and so is any raw text.
+    tokenizer : tokenises raw text, in training and in prediction; `punctuation` by default.
+    max_words : the most words that the model reads at once. A longer record is split into
+        sentences, as raw text always is, and a longer sentence into windows that overlap.
     format : the files' format, where it should not be detected.
     normalize : whether printed English is read in plain spelling, and in its usual case where it is
         set in capitals. The user's text, and the offsets in it, stay as they are.
+    retokenize : whether given tokens are read as raw text is: split by `tokenizer`, and into
+        sentences. It suits a model that learns from raw text. Mentions are in the given tokens.
     """
 
     def __init__(
@@ -69,6 +83,7 @@ class EntityReader(DatasetReader):
         max_words: int = 256,
         format: Optional[str] = None,
         normalize: bool = False,
+        retokenize: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -76,6 +91,8 @@ class EntityReader(DatasetReader):
             raise ConfigurationError("The reader needs `token_indexers` or `transformer_indexer`.")
         if context_words and transformer_indexer is None:
             raise ConfigurationError("`context_words` needs a `transformer_indexer`.")
+        if max_words < 1:
+            raise ConfigurationError(f"`max_words` must be at least 1, but is {max_words}.")
         self._token_indexers = token_indexers
         self._transformer_indexer = transformer_indexer
         self.context_words = context_words
@@ -85,73 +102,89 @@ class EntityReader(DatasetReader):
         self._max_words = max_words
         self.format = format
         self._normalize = normalize
+        self._retokenize = retokenize
 
     def _read(self, file_path: str) -> Iterator[Instance]:
         labelled, ahead = tee(read_labelled(file_path, self.format, "entities"))
         prepared, for_gold = tee(map(self.prepare, ahead))
-        golds = _golds(file_path, zip(labelled, for_gold, strict=True))
+        golds = self._read_gold(file_path, zip(labelled, for_gold, strict=True))
         for sentence, gold in zip(self.sentences(prepared), golds, strict=True):
             sentence.instance.add_field("gold", EntitiesField(gold))
             yield sentence.instance
 
+    def _read_gold(self, path: str, pairs: Iterable[tuple[Document, Document]]) -> Iterator[Gold]:
+        """Yields each window's gold, and at the end warns of the mentions that are unreachable."""
+        mentions = unreachable = 0
+        example = ""
+        for number, (labelled, prepared) in enumerate(pairs):
+            sentences = self._read_sentences(prepared)
+            windows = [part for sentence in sentences for part in sentence.split(self._max_words)]
+            mentions += len(set(labelled.mentions))
+            for gold in align_gold(labelled, prepared, windows, (path, number)):
+                if gold.unreachable and not example:
+                    surface = labelled.surface(gold.unreachable[0].start, gold.unreachable[0].end)
+                    example = f"{surface[:60]!r} ({labelled.location})"
+                unreachable += len(gold.unreachable)
+                yield gold
+        if unreachable:
+            logger.warning(
+                "%s: %d of %d mentions (%.1f%%) start or end inside a token, cross a sentence's "
+                "end or have no letter or digit, so they count as missed. The reader's `tokenizer` "
+                "decides the tokens. The first is %s.",
+                *(path, unreachable, mentions, 100 * unreachable / mentions, example),
+            )
+
     def prepare(self, document: Document) -> Document:
-        """A copy with the tokens, sentences and tags that the model reads, and no entities.
+        """Returns a copy with the tokens, forms, sentences and tags for the model, and no entities.
 
         Training, evaluation and prediction all come this way, and no label has a say in it.
         """
         prepared = without_mentions(document)
         if document.given_tokens or document.text is None:
-            prepared.sentences = self._split(prepared)
-            prepared.forms = list(map(plain_word, prepared.tokens)) if self._normalize else None
+            prepared.sentences = prepared.sentences or self._split_given_tokens(prepared)
+            prepared.forms = list(map(normalize_word, prepared.tokens)) if self._normalize else None
         else:
-            self._cut(prepared, document.text, document.entities is None)
-        if prepared.forms and self._normalize:
-            by_sentence = (prepared.forms[start:end] for start, end in prepared.sentences or ())
-            prepared.forms = [form for forms in by_sentence for form in usual_case(forms)]
+            self._tokenize_document(prepared, document.text, document.entities is None)
         if self._use_pos and prepared.pos is None and prepared.tokens:
-            prepared.pos = self._tags(prepared)
+            prepared.pos = self._tag(prepared)
         return prepared
 
-    def _cut(self, document: Document, text: str, is_unlabelled: bool) -> None:
+    def _tokenize_document(self, document: Document, text: str, is_unlabelled: bool) -> None:
         """Gives raw text its tokens, their forms and its sentences."""
         plain = PlainText(text) if self._normalize else None
         read = plain.text if plain else text
-        # Raw text was read with the default tokenizer, and then cut at the edges of its mentions.
-        is_cut = self._tokenizer is None and is_unlabelled and read == text
-        offsets = (document.offsets or []) if is_cut else self._offsets(read)
-        document.offsets = plain.printed_offsets(offsets) if plain else offsets
+        # Raw text has the default tokenizer's tokens already, unless its mentions have split some.
+        is_tokenized = self._tokenizer is None and is_unlabelled and read == text
+        words = (document.offsets or []) if is_tokenized else self._tokenize(read)
+        offsets = plain.to_printed(words) if plain else words
+        firsts = (bisect_left(offsets, (s.start_char, 0)) for s in sections_of(document))
+        starts = [words[first][0] for first in firsts if first < len(words)]
+        sentences = split_sentences(read, words, None, starts=starts, printed=self._normalize)
+        document.forms = [read[start:end] for start, end in words] if plain else None
+        document.offsets, document.sentences = offsets, sentences
+        if plain and plain.citations:
+            _add_unread_tokens(document, plain.citations)
         tokens = [text[start:end] for start, end in document.offsets]
         document.pos = document.pos if tokens == document.tokens else None
         document.tokens = tokens
-        document.forms = [read[start:end] for start, end in offsets] if plain else None
-        firsts = (bisect_left(document.offsets, (s.start_char, 0)) for s in sections_of(document))
-        starts = [offsets[first][0] for first in firsts if first < len(offsets)]
-        document.sentences = split_sentences(
-            read, offsets, self._max_words, starts=starts, printed=self._normalize
-        )
 
-    def _offsets(self, text: str) -> Offsets:
+    def _tokenize(self, text: str) -> Offsets:
         if self._tokenizer is None:
             return tokenize(text)
         if isinstance(self._tokenizer, PunctuationTokenizer):
             return self._tokenizer.offsets(text)
         return align([token.ensure_text() for token in self._tokenizer.tokenize(text)], text)
 
-    def _split(self, document: Document) -> list[tuple[int, int]]:
+    def _split_given_tokens(self, document: Document) -> list[tuple[int, int]]:
         size = len(document.tokens)
-        given = document.sentences
-        if size <= self._max_words:
-            return given or ([(0, size)] if size else [])
+        if size <= self._max_words and not self._retokenize:
+            return [(0, size)] if size else []
         text = " ".join(document.tokens) if document.text is None else document.text
         offsets = document.offsets or joined_offsets(document.tokens)
-        if given:
-            return shortened(given, text, offsets, self._max_words)
         starts = [section.start_char for section in sections_of(document)]
-        return split_sentences(
-            text, offsets, self._max_words, starts=starts, printed=self._normalize
-        )
+        return split_sentences(text, offsets, None, starts=starts, printed=self._normalize)
 
-    def _tags(self, document: Document) -> list[str]:
+    def _tag(self, document: Document) -> list[str]:
         if self._pos_model is None:
             raise InputError(
                 'the model uses parts of speech, and this record has no "pos": add it, or name a '
@@ -165,40 +198,74 @@ class EntityReader(DatasetReader):
         return self.context_words > 0 and first.doc_id is not None and first.doc_id == second.doc_id
 
     def sentences(self, documents: Iterable[Document]) -> Iterator[Sentence]:
-        """The sentences of prepared documents, in order."""
+        """Yields the instances of prepared documents, in order."""
         for neighbours in split_when(documents, lambda a, b: not self.belong_together(a, b)):
-            words = [word for document in neighbours for word in self._words(document)]
-            offset = 0
+            words: list[Token] = []
+            placed = []
             for document in neighbours:
-                for start, end in document.sentences or ():
-                    instance = self._instance(words, offset + start, offset + end)
-                    yield Sentence(document, start, instance)
-                offset += len(document.tokens)
+                offset = len(words)
+                for sentence in self._read_sentences(document):
+                    words += self._make_tokens(sentence, document.pos)
+                    for window in sentence.split(self._max_words):
+                        placed.append((document, window, offset + window.start))
+            for document, window, start in placed:
+                instance = self._instance(words, start, start + len(window.words))
+                yield Sentence(document, window, instance)
 
-    def _words(self, document: Document) -> list[Token]:
-        forms = map(both_ends, document.forms or document.tokens)
-        if self._use_pos and document.pos:
-            return [_token(form, tag_=tag) for form, tag in zip(forms, document.pos, strict=True)]
-        return list(map(_token, forms))
+    def _read_sentences(self, document: Document) -> Iterator[Window]:
+        """Yields the words of each sentence of a prepared document."""
+        forms = document.forms or document.tokens
+        is_given = document.given_tokens or document.text is None
+        position = 0
+        for start, end in document.sentences or ():
+            words = forms[start:end]
+            tokens: Sequence[int] = range(start, end)
+            if is_given and self._retokenize:
+                split = list(map(self._split_form, words))
+                tokens = [token for token, parts in enumerate(split, start) for _ in parts]
+                words = [word for parts in split for word in parts]
+            elif not is_given and "" in words:
+                tokens = [token for token in tokens if forms[token]]
+                words = [word for word in words if word]
+            if self._normalize:
+                words = normalize_case(words)
+            if words:
+                yield Window(words, tokens, position, (0, len(words)), self._normalize)
+            position += len(words)
+
+    def _split_form(self, form: str) -> list[str]:
+        if self._tokenizer is None and form.isascii() and form.isalnum():  # Most are, so be quick.
+            return [form]
+        form = _TREEBANK_MARKS.get(form, form)
+        return [form[start:end] for start, end in self._tokenize(form)]
+
+    def _make_tokens(self, window: Window, pos: Optional[list[str]]) -> list[Token]:
+        words = map(both_ends, window.words)
+        if self._use_pos and pos:
+            pairs = zip(words, window.tokens, strict=True)
+            return [_make_token(word, tag_=pos[token]) for word, token in pairs]
+        return list(map(_make_token, words))
 
     def _instance(self, words: list[Token], start: int, end: int) -> Instance:
-        fields: dict[str, Field] = {"length": _integer(end - start)}
+        fields: dict[str, Field] = {"length": _make_integer_field(end - start)}
         if self._token_indexers:
             fields["words"] = TextField(words[start:end])
         if self._transformer_indexer is not None:
             first = max(start - self.context_words, 0)
             fields["pieces"] = TextField(words[first : end + self.context_words])
-            fields["context_length"] = _integer(start - first)
+            fields["context_length"] = _make_integer_field(start - first)
         return Instance(fields)
 
     def text_to_instance(
         self, tokens: Sequence[str], entities: Optional[Sequence[Span]] = None
     ) -> Instance:
-        """One sentence without context."""
-        words = self._words(self.prepare(Document(list(tokens))))
-        instance = self._instance(words, 0, len(words))
+        """Makes the instance of one sentence without context, with a word for each token."""
+        prepared = self.prepare(Document(list(tokens)))
+        words = normalize_case(prepared.forms) if prepared.forms else prepared.tokens
+        window = Window(words, range(len(words)), 0, (0, len(words)), self._normalize)
+        instance = self._instance(self._make_tokens(window, prepared.pos), 0, len(words))
         if entities is not None:
-            instance.add_field("gold", EntitiesField(Gold(entities, tokens=tokens)))
+            instance.add_field("gold", EntitiesField(Gold(entities, window=window)))
         return instance
 
     def apply_token_indexers(self, instance: Instance) -> None:
@@ -208,26 +275,16 @@ class EntityReader(DatasetReader):
             instance["pieces"].token_indexers = {"transformer": self._transformer_indexer}
 
 
-def _integer(value: int) -> TensorField:
+def _make_integer_field(value: int) -> TensorField:
     return TensorField(numpy.array(value, dtype=numpy.int64))
 
 
-def _golds(path: str, documents: Iterable[tuple[Document, Document]]) -> Iterator[Gold]:
-    """Each sentence's gold, from documents as labelled and as prepared; and at last, the loss."""
-    mentions = unreachable = 0
-    example = ""
-    for number, (labelled, prepared) in enumerate(documents):
-        for gold in lay_over(labelled, prepared, (path, number)):
-            if gold.unreachable and not example:
-                span = gold.unreachable[0]
-                example = f"{labelled.surface(span.start, span.end)[:60]!r} ({labelled.location})"
-            mentions += len(gold.spans) + len(gold.missed)
-            unreachable += len(gold.unreachable)
-            yield gold
-    if unreachable:
-        logger.warning(
-            "%s: %d of %d mentions (%.1f%%) start or end inside a token, cross a sentence's end "
-            "or have no letter or digit, so they count as missed. The reader's `tokenizer` cuts "
-            "the tokens. The first is %s.",
-            *(path, unreachable, mentions, 100 * unreachable / mentions, example),
-        )
+def _add_unread_tokens(document: Document, marks: Offsets) -> None:
+    """Adds tokens with an empty form at `marks`, each in the sentence of the token before it."""
+    offsets = document.offsets or []
+    forms = dict(zip(offsets, document.forms or (), strict=True))
+    document.offsets = sorted([*offsets, *marks])
+    document.forms = [forms.get(token, "") for token in document.offsets]
+    later = (document.sentences or [])[1:]
+    starts = [bisect_left(document.offsets, offsets[start]) for start, _ in later]
+    document.sentences = list(pairwise([0, *starts, len(document.offsets)]))

@@ -4,20 +4,30 @@ import html
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from nested_structs.text.markup import INLINE_TAG_NAMES, is_citation
 from nested_structs.text.tokens import Offsets
 
-_INLINE = "a|b|i|u|em|strong|sub|sup|inf|sc|small|span|italic|bold|underline|monospace"
 _BLOCK = "p|br|div|h[1-6]"
 _ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[\w-]+))*\s*/?"""
 _PRINTED = re.compile(
-    rf"</?(?:jats:)?(?:(?P<inline>{_INLINE})|(?P<block>{_BLOCK})){_ATTRIBUTES}>"
+    rf"</?(?:jats:)?(?:(?P<inline>{INLINE_TAG_NAMES})|(?P<block>{_BLOCK})){_ATTRIBUTES}>"
     r"|(?P<reference>&(?:[a-z]{2,8}\d{0,2}|#\d{1,7}|#x[\da-f]{1,6});)"
     r"|[^\0-\x7f]",
     re.IGNORECASE | re.ASCII,
 )
+_INLINE_TAG = re.compile(
+    rf"<(?P<slash>/?)(?:jats:)?(?P<name>{INLINE_TAG_NAMES}){_ATTRIBUTES}(?<!/)>", re.IGNORECASE
+)
+_RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_RAISED = re.compile(
+    rf"[{_RAISED_DIGITS}⁺⁻]+(?:[,˒–-] ?[{_RAISED_DIGITS}]+)*"
+    r"|(?P<tag><(?i:(?:jats:)?sup)>)(?P<script>[-−–,;\d ]{1,40})</(?i:(?:jats:)?sup)>"
+)
+_EXPONENT = re.compile(r"[-−–]?\d+")
+_CONTEXT = 60
 _MARKS = {
     **dict.fromkeys("‐‑‒–—―−﹘﹣", "-"),
     **dict.fromkeys("‘’‚‛′ʹʼ´", "'"),
@@ -33,41 +43,115 @@ class PlainText:
     """A text in plain spelling, which knows where each of its characters was printed.
 
     Dashes, quotation marks, ligatures, superscripts and accented letters become ASCII, and Greek
-    letters become their names. Inline tags go, and `&amp;` and its kind are decoded.
+    letters become their names. Inline tags and raised citation marks are left out, and `&amp;` and
+    its kind are decoded. An exponent never joins its number.
     """
 
     def __init__(self, printed: str) -> None:
+        self.citations: Offsets = []
+        """The printed characters of each citation mark, such as that of `cisplatin⁷`."""
         pieces: list[str] = []
         # Each change's start and end in the plain text, and then in the printed one.
         self._changes = [(0, 0, 0, 0)]
-        for match in _PRINTED.finditer(printed):
-            if (spelling := _spelling(match)) != match[0]:
-                _, plain_end, _, printed_end = self._changes[-1]
-                start = plain_end + match.start() - printed_end
-                pieces += printed[printed_end : match.start()], spelling
-                self._changes.append((start, start + len(spelling), *match.span()))
+        for first, last, spelling in self._find_changes(printed):
+            _, plain_end, _, printed_end = self._changes[-1]
+            start = plain_end + first - printed_end
+            pieces += printed[printed_end:first], spelling
+            self._changes.append((start, start + len(spelling), first, last))
         self.text = "".join(pieces) + printed[self._changes[-1][3] :]
         self._starts = [change[0] for change in self._changes]
 
-    def printed_offsets(self, offsets: Offsets) -> Offsets:
-        """The printed characters of the tokens at `offsets` in the plain text."""
+    def _find_changes(self, printed: str) -> Iterator[tuple[int, int, str]]:
+        """Yields the start, the end and the plain spelling of each part that changes, in order."""
+        done = 0
+        is_plain = printed.isascii() and "<" not in printed
+        for raised in () if is_plain else _RAISED.finditer(printed):
+            start, end = raised.span()
+            script = unicodedata.normalize("NFKC", raised["script"] or raised[0]).replace("˒", ",")
+            before = _INLINE_TAG.sub("", printed[max(start - _CONTEXT, 0) : start])
+            if _is_citation_mark(before, script.strip(), printed[end : end + _CONTEXT]):
+                self.citations.append((start, end))
+                yield from _respell_range(printed, done, start)
+                yield start, end, " "
+                done = end
+            elif re.search(r"[0-9]\Z", before) and _EXPONENT.fullmatch(script):
+                yield from _respell_range(printed, done, start)
+                if raised["tag"]:
+                    yield start, raised.end("tag"), " "
+                done = raised.end("tag") if raised["tag"] else end
+        yield from _respell_range(printed, done, len(printed))
+
+    def to_printed(self, offsets: Offsets) -> Offsets:
+        """Returns the printed characters of the tokens at `offsets` in the plain text."""
         if len(self._changes) == 1:
             return offsets
-        return [(self._printed(start)[0], self._printed(end - 1)[1]) for start, end in offsets]
+        return [(self._locate(start)[0], self._locate(end - 1)[1]) for start, end in offsets]
 
-    def _printed(self, character: int) -> tuple[int, int]:
+    def _locate(self, character: int) -> tuple[int, int]:
         _, plain_end, start, end = self._changes[bisect_right(self._starts, character) - 1]
         if character < plain_end:
             return start, end
         return end + character - plain_end, end + character - plain_end + 1
 
 
-def plain_word(word: str) -> str:
-    """A given token in plain spelling, or as it is if nothing would be left of it."""
+def normalize_word(word: str) -> str:
+    """Returns a given token in plain spelling, or as it is if nothing would be left of it."""
     return word if word.isascii() and word.isalnum() else PlainText(word).text.strip() or word
 
 
-def _spelling(match: re.Match[str]) -> str:
+def balance_tags(text: str, offsets: Offsets, ranges: Sequence[tuple[int, int]]) -> Offsets:
+    """Returns `offsets` with tokens widened over tags, so that tags pair up in each token range.
+
+    `TNF-<i>α` takes in the `</i>` after it. A tag whose partner is beyond other words stays alone.
+    """
+    offsets, before = list(offsets), None
+    while offsets != before:  # A wider token changes every range that shares it.
+        before = list(offsets)
+        for first, last in ranges:
+            start, end = offsets[first][0], offsets[last - 1][1]
+            unopened, unclosed = _find_lone_tags(text, start, end)
+            gap_start = offsets[first - 1][1] if first else 0
+            gap_end = offsets[last][0] if last < len(offsets) else len(text)
+            for tag in reversed(list(_INLINE_TAG.finditer(text, gap_start, start))):
+                if not tag["slash"] and tag["name"].lower() in unopened:
+                    unopened.remove(tag["name"].lower())
+                    offsets[first] = tag.start(), offsets[first][1]
+            for tag in _INLINE_TAG.finditer(text, end, gap_end):
+                if tag["slash"] and tag["name"].lower() in unclosed:
+                    unclosed.remove(tag["name"].lower())
+                    offsets[last - 1] = offsets[last - 1][0], tag.end()
+    return offsets
+
+
+def _find_lone_tags(text: str, start: int, end: int) -> tuple[list[str], list[str]]:
+    """Returns the names of the tags that only close in `text[start:end]`, and that only open."""
+    unopened: list[str] = []
+    unclosed: list[str] = []
+    for tag in _INLINE_TAG.finditer(text, start, end):
+        name = tag["name"].lower()
+        if not tag["slash"]:
+            unclosed.append(name)
+        elif name in unclosed:
+            unclosed.remove(name)
+        else:
+            unopened.append(name)
+    return unopened, unclosed
+
+
+def _is_citation_mark(before: str, script: str, after: str) -> bool:
+    """Unlike a citation, the digits of `p27ᴷⁱᵖ¹` and `Ca²+` are only part of a superscript."""
+    if after.startswith("+") or (before and unicodedata.category(before[-1]) == "Lm"):
+        return False
+    return is_citation(before, script, _INLINE_TAG.sub("", after))
+
+
+def _respell_range(printed: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+    for match in _PRINTED.finditer(printed, start, end):
+        if (spelling := _respell(match)) != match[0]:
+            yield match.start(), match.end(), spelling
+
+
+def _respell(match: re.Match[str]) -> str:
     if match["inline"] or match["block"]:
         return "" if match["inline"] else "\n\n"
     character = html.unescape(match[0]) if match["reference"] else match[0]
@@ -80,12 +164,12 @@ def _spelling(match: re.Match[str]) -> str:
         return "ss" if before.islower() else "beta"
     if "\u0300" <= character <= "\u036f":  # An accent, written after its letter.
         return ""
-    return _plain_character(character)
+    return _respell_character(character)
 
 
 @lru_cache(maxsize=10_000)
-def _plain_character(character: str) -> str:
-    """One character, or else letters and digits alone: a token never ends inside a replacement."""
+def _respell_character(character: str) -> str:
+    """Gives one character, or else letters and digits alone, so that no token ends inside them."""
     if unicodedata.category(character) == "Cf":
         return ""
     parts = unicodedata.normalize("NFKD", character)
@@ -134,14 +218,16 @@ _GREEK_NAMES = re.compile("(?i:alpha|beta|gamma|delta|epsilon|zeta|theta|kappa|l
 _ONCOGENE = re.compile("ABL|ERB|ETS|FMS|FOS|JUN|KIT|MYB|MYC|RAF|RAS|REL|SRC")
 
 
-def usual_case(words: Sequence[str]) -> list[str]:
-    """A sentence's words, changed only if it is in capitals and is more than a list of symbols."""
+def normalize_case(words: Sequence[str]) -> list[str]:
+    """Gives words their usual case, if they are a sentence in capitals and not just symbols."""
     # A Greek letter's name, which stands for the letter, says nothing of the sentence's case.
-    if any(word.islower() and not _GREEK_NAMES.search(word) for word in words):  # Tells at once.
+    if any(word.islower() and not _GREEK_NAMES.search(word) for word in words):
         return list(words)
     if not _GREEK_NAMES.sub("", "".join(words)).isupper():
         return list(words)
-    usual = [_usual(word, words[place + 1 : place + 3]) for place, word in enumerate(words)]
+    usual = [
+        _normalize_word_case(word, words[place + 1 : place + 3]) for place, word in enumerate(words)
+    ]
     if sum(word.isalpha() and word.islower() for word in usual) < 2:
         return list(words)
     if usual[0].isalpha() and usual[0].islower():
@@ -149,7 +235,7 @@ def usual_case(words: Sequence[str]) -> list[str]:
     return usual
 
 
-def _usual(word: str, following: Sequence[str]) -> str:
+def _normalize_word_case(word: str, following: Sequence[str]) -> str:
     if spelling := _USUAL.get(word.upper()):
         return spelling
     if greek := _GREEK_END.fullmatch(word):

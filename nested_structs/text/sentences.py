@@ -1,4 +1,4 @@
-"""Cut a text into sentences, by rules made for scientific prose."""
+"""Splits a text into sentences, by rules made for scientific prose."""
 
 import re
 from bisect import bisect_left
@@ -50,29 +50,28 @@ _TAKES_A_LETTER = re.compile(
 def split_sentences(
     text: str,
     offsets: Offsets,
-    max_words: int = MAX_WORDS,
+    max_words: int | None = MAX_WORDS,
     keep_whole: Iterable[tuple[int, int]] = (),
     starts: Iterable[int] = (),
     printed: bool = False,
 ) -> list[tuple[int, int]]:
-    """Ranges that cover the tokens at `offsets`, and cut none of the ranges `keep_whole`.
+    """Splits the tokens at `offsets` into ranges, with no break inside a range of `keep_whole`.
 
     A blank line ends a sentence, and a single line break does not. A sentence of more than
-    `max_words` tokens is cut, at punctuation if it can be. One begins at each of the characters
-    `starts`, whatever stands before it. `printed` adds rules for the names of strains and
-    substances, and for text in capitals, which older models were trained without.
+    `max_words` tokens is split again, at punctuation if it can be; `None` sets no limit. One begins
+    at each of the characters `starts`, whatever stands before it. `printed` adds rules for the
+    names of strains and substances, and for text in capitals.
     """
-    if max_words < 1:
+    if max_words is not None and max_words < 1:
         raise ValueError(f"max_words must be at least 1, not {max_words}")
     inside = {place for start, end in keep_whole for place in range(start + 1, end)}
-    characters = (*starts, *_sentence_starts(text, printed))
+    characters = (*starts, *_find_sentence_starts(text, printed))
     breaks = {bisect_left(offsets, (character, 0)) for character in characters}
-    return shortened(
-        pairwise(sorted({0, len(offsets), *breaks - inside})), text, offsets, max_words, inside
-    )
+    ranges = list(pairwise(sorted({0, len(offsets), *breaks - inside})))
+    return ranges if max_words is None else _split_long(ranges, text, offsets, max_words, inside)
 
 
-def _sentence_starts(text: str, printed: bool) -> Iterator[int]:
+def _find_sentence_starts(text: str, printed: bool) -> Iterator[int]:
     for match in _CANDIDATE.finditer(text):
         is_certain = not match["stop"] or match["gap"].count("\n") > 1
         if is_certain or _ends_sentence(text, match, printed):
@@ -92,7 +91,7 @@ def _ends_sentence(text: str, match: re.Match[str], printed: bool) -> bool:
         return True
     if (
         printed
-        and (verdict := _printed_verdict(text, preceding.start(), before, after)) is not None
+        and (verdict := _ends_printed_sentence(text, preceding.start(), before, after)) is not None
     ):
         return verdict
     if _ABBREVIATIONS.fullmatch(before):
@@ -106,7 +105,7 @@ def _ends_sentence(text: str, match: re.Match[str], printed: bool) -> bool:
     return True
 
 
-def _printed_verdict(text: str, start: int, before: str, after: str) -> bool | None:
+def _ends_printed_sentence(text: str, start: int, before: str, after: str) -> bool | None:
     """Whether the stop between two words ends a sentence, where the rules of `printed` can tell."""
     previous = "".join(text[max(0, start - 2 * _LOOK_BACK) : start].split()[-1:])
     in_capitals = previous.isupper() and before.isupper() and after.isupper()
@@ -136,14 +135,14 @@ def _is_initial(text: str, letter: int, after: str) -> bool:
     return word.istitle() or word[-1] in ".,;:([" or word in ("and", "by", "from", "of", "to")
 
 
-def shortened(
+def _split_long(
     ranges: Iterable[tuple[int, int]],
     text: str,
     offsets: Offsets,
     max_words: int,
-    inside: Container[int] = (),
+    inside: Container[int],
 ) -> list[tuple[int, int]]:
-    """Token ranges cut down to `max_words`, but never at a place that is `inside` something."""
+    """Splits token ranges down to `max_words`, but never at a place that is `inside` something."""
     pieces = []
     for start, end in ranges:
         while end - start > max_words:
@@ -151,18 +150,18 @@ def shortened(
             places = [place for place in range(start + 1, limit + 1) if place not in inside]
             if places:
                 late = [place for place in places if place - start > max_words // 2] or places
-                cut = max(late, key=lambda place: (_cut_quality(text, offsets, place), place))
+                seam = max(late, key=lambda place: (_rate_break(text, offsets, place), place))
             else:
-                cut = next(place for place in range(limit, end + 1) if place not in inside)
-            pieces.append((start, cut))
-            start = cut
+                seam = next(place for place in range(limit, end + 1) if place not in inside)
+            pieces.append((start, seam))
+            start = seam
         if start < end:
             pieces.append((start, end))
     return pieces
 
 
-def _cut_quality(text: str, offsets: Offsets, place: int) -> tuple[bool, bool, bool]:
-    """Higher is better: at white space, then after a clause or a line, then after a comma."""
+def _rate_break(text: str, offsets: Offsets, place: int) -> tuple[bool, bool, bool]:
+    """Rates a break. Best is at white space, then after a clause or a line, then after a comma."""
     start, end = offsets[place - 1]
     gap, mark = text[end : offsets[place][0]], text[start:end][-1:]
     return gap != "", mark in (".", ";", ":") or "\n" in gap, mark == ","

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import nested_structs
-from nested_structs.entities import metric as waiting
+from nested_structs.entities import metric
 from nested_structs.entities.agreement import Agreement, Scored
 from nested_structs.entities.calibration import Calibration, calibration_error
 from nested_structs.entities.gold import Gold, InRecord
@@ -74,7 +74,7 @@ def test_definitions(text, found):
     assert list(definitions(text.split())) == found
 
 
-def test_calibration_mends_overconfident_scores():
+def test_calibration_fixes_overconfident_scores():
     chance, calibration = random.Random(0), Calibration()
     truths = [chance.uniform(0.05, 0.95) for _ in range(4000)]
     cases = [(p**3 / (p**3 + (1 - p) ** 3), chance.random() < p) for p in truths]
@@ -93,6 +93,7 @@ def test_calibration_mends_overconfident_scores():
     assert calibration.scaled(0.7) == pytest.approx(0.7)
 
 
+@pytest.mark.slow
 def test_evaluate_equals_predict_and_score(allennlp_command, fixtures, tmp_path):
     run, data, metrics = tmp_path / "run", tmp_path / "data.jsonl", tmp_path / "metrics.json"
     changes = {"model.agreement": {}, "model.calibrate": True, "trainer.num_epochs": 6}
@@ -120,19 +121,17 @@ def test_evaluate_equals_predict_and_score(allennlp_command, fixtures, tmp_path)
 
 @pytest.mark.parametrize("rank", [0, 1])
 def test_the_first_worker_judges_a_record_that_workers_share(rank, monkeypatch):
-    workers = [waiting.WaitingSentences(), waiting.WaitingSentences()]
+    workers = [metric.RecordCollector(), metric.RecordCollector()]
     for number, worker in enumerate(reversed(workers)):
-        assert not list(
-            worker.add([], Gold([], place=InRecord("a record", number, 2, [str(number)])))
-        )
+        assert not list(worker.add([], Gold([], place=InRecord("a record", number, 2))))
     shares = [worker._records for worker in workers]
 
     def gather(everyone, _):
         everyone[:] = shares
 
-    monkeypatch.setattr(waiting, "is_distributed", lambda: True)
+    monkeypatch.setattr(metric, "is_distributed", lambda: True)
     monkeypatch.setattr("torch.distributed.get_world_size", lambda: 2)
     monkeypatch.setattr("torch.distributed.get_rank", lambda: rank)
     monkeypatch.setattr("torch.distributed.all_gather_object", gather)
-    found = [[each.words for each in sentences] for sentences, _ in workers[rank].drain()]
-    assert found == ([] if rank else [[["0"], ["1"]]])
+    found = [[gold.place.number for gold in golds] for _, golds in workers[rank].drain()]
+    assert found == ([] if rank else [[0, 1]])

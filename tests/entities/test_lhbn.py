@@ -9,8 +9,9 @@ from allennlp.data import Batch, DatasetReader, Vocabulary
 from allennlp.models import Model
 
 from nested_structs.baselines.entities.outermost_tagger import outermost_tags
-from nested_structs.entities.gold import lay_over
+from nested_structs.entities.gold import align_gold
 from nested_structs.entities.model import EntityModel
+from nested_structs.entities.windows import Window
 from nested_structs.structures import Document, Span
 
 NESTED = (list("abcde"), [Span(0, 1, "A"), Span(0, 1, "B"), Span(0, 4, "B"), Span(2, 5, "A")])
@@ -189,7 +190,8 @@ def test_mentions_without_a_letter_or_digit_are_missed_and_never_counted_as_foun
     model, _ = build([NESTED])
     spans = [Span(0, 1, "A", 0.9), Span(1, 2, "A", 0.9)]
     labelled = Document(["p53", "."], entities=spans, sentences=[(0, 2)])
-    model.eval().keep([spans], lay_over(labelled, labelled))
+    window = Window(labelled.tokens, range(2), 0, (0, 2))
+    model.eval().keep([spans], align_gold(labelled, labelled, [window]))
     scores = model.get_metrics(reset=True)
     assert (scores["precision"], scores["recall"]) == (1, 0.5)
 

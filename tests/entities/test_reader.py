@@ -83,7 +83,49 @@ def test_normal_forms_leave_the_text_alone_and_survive_a_record():
     )
     reader = EntityReader({"words": SingleIdTokenIndexer()}, normalize=True)
     prepared = reader.prepare(from_record({"text": text}))
-    assert " ".join(prepared.forms) == "Fos a TNF - alpha + p21Cip1 cell . We saw CD4 cells ."
+    read = [" ".join(sentence.window.words) for sentence in reader.sentences([prepared])]
+    assert read == ["Fos a TNF - alpha + p21Cip1 cell .", "We saw CD4 cells ."]
     assert (prepared.text, prepared.surface(2, 5)) == (text, "TNF\u2011α")
     prepared.entities = [Span(1, 2, "A")]
     assert from_record(to_record(prepared)) == prepared
+
+
+def test_given_tokens_are_split_only_with_retokenize(read):
+    tokens = ["-LRB-", "IL-2", "-RRB-", "rose.", "It", "fell"]
+    record = {"tokens": tokens, "pos": list("abcdef"), "entities": [span_record(1, 2)]}
+    [whole] = read([record])
+    assert [token.text for token in whole["words"]] == tokens
+    first, second = read([record], retokenize=True, use_pos=True)
+    assert [token.text for token in first["words"]] == ["(", "IL", "-", "2", ")", "rose", "."]
+    assert "".join(token.tag_ for token in first["words"]) == "abbbcdd"
+    assert (first["gold"].metadata.spans, texts(second["words"])) == ([Span(1, 4, "A")], "Itfell")
+
+
+def test_a_mention_at_a_seam_is_gold_in_both_windows_and_scored_in_one(read):
+    record = {"tokens": list("abcdefghijkl"), "entities": [span_record(5, 7)]}
+    first, second = read([record], max_words=8)
+    assert (texts(first["words"]), texts(second["words"])) == ("abcdefgh", "efghijkl")
+    golds = first["gold"].metadata, second["gold"].metadata
+    assert [gold.spans for gold in golds] == [[Span(5, 7, "A")], [Span(1, 3, "A")]]
+    assert [gold.to_comparable([])[1] for gold in golds] == [[Span(5, 7, "A")], []]
+
+
+def test_a_citation_mark_is_a_token_that_the_model_does_not_read():
+    reader = EntityReader({"words": SingleIdTokenIndexer()}, normalize=True)
+    prepared = reader.prepare(from_record({"text": "Take aspirin¹² daily.³,⁴ It helps."}))
+    assert " ".join(prepared.tokens) == "Take aspirin ¹² daily . ³,⁴ It helps ."
+    assert prepared.sentences == [(0, 6), (6, 9)]
+    first, _ = reader.sentences([prepared])
+    assert texts(first.instance["words"]) == "Takeaspirindaily."
+    assert first.window.to_tokens(2, 3) == (3, 4)
+
+
+@pytest.mark.parametrize("end", [8, 12])
+def test_gold_may_hold_the_tags_at_its_edges_or_not(read, end):
+    entity = {"start_char": 0, "end_char": end, "type": "A"}
+    [instance] = read([{"text": "TNF-<i>α</i> rose", "entities": [entity]}], normalize=True)
+    assert instance["gold"].metadata.spans == [Span(0, 3, "A")]
+
+
+def span_record(start, end):
+    return {"start": start, "end": end, "type": "A"}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nested_structs.text.english import PlainText, plain_word, usual_case
+from nested_structs.text.english import PlainText, balance_tags, normalize_case, normalize_word
 from nested_structs.text.tokens import tokenize
 
 
@@ -28,19 +28,51 @@ def test_plain_spelling(printed, plain):
 
 @given(
     st.lists(
-        st.sampled_from(["<i>", "</i>", "&beta;", "&lt;", *"aB1 -κﬁ²é\u0301"]) | st.text(max_size=2)
+        st.sampled_from(
+            ["<i>", "</i>", "&beta;", "&lt;", "<sup>", "</sup>", "drug", *"aB1 -,⁻κﬁ²é\u0301"]
+        )
+        | st.text(max_size=2)
     )
 )
 def test_each_token_has_its_own_place_in_the_printed_text(pieces):
     printed = "".join(pieces)
     plain = PlainText(printed)
-    offsets = plain.printed_offsets(tokenize(plain.text))
+    offsets = sorted(plain.to_printed(tokenize(plain.text)) + plain.citations)
     edges = [0, *(edge for token in offsets for edge in token), len(printed)]
     assert edges == sorted(edges) and all(start < end for start, end in offsets)
 
 
+@pytest.mark.parametrize(
+    ("printed", "words"),
+    [
+        ("naproxen¹² or aspirin³,⁴ in gout.⁵⁻⁷ So", "naproxen or aspirin in gout. So"),
+        ("<i>TP53</i><sup>4, 5</sup> and IL-6¹²", "TP53 and IL-6"),
+        ("CD8+ Ca2+ Ca²⁺ Ca²+ CD4⁺ Fe<sup>3+</sup>", "CD8+ Ca2+ Ca2+ Ca2+ CD4+ Fe3+"),
+        ("mg/m², Ser⁴⁷³, ¹⁸F, N⁶-methyl, p27ᴷⁱᵖ¹", "mg/m2, Ser473, 18F, N6-methyl, p27Kip1"),
+        ("10⁶, 5×10⁻³ and 10<sup>6</sup> cells", "10⁶, 5×10⁻³ and 10 6 cells"),
+    ],
+)
+def test_only_citation_marks_are_left_out(printed, words):
+    assert PlainText(printed).text.split() == words.split()
+
+
+@pytest.mark.parametrize(
+    ("printed", "ranges", "expected"),
+    [
+        ("TNF-<i>α</i> rose", [(0, 3)], ["TNF-<i>α</i>"]),
+        ("<b><i>p53</i></b> rose", [(0, 1)], ["p53"]),
+        ("<b><i>Myc</i> gene</b>", [(0, 1), (0, 2)], ["<i>Myc</i>", "<i>Myc</i> gene"]),
+        ("<i>Apc</i><sup><i>Min</i></sup> mice", [(0, 1)], ["<i>Apc</i><sup><i>Min</i></sup>"]),
+    ],
+)
+def test_tags_within_a_name_are_balanced(printed, ranges, expected):
+    plain = PlainText(printed)
+    offsets = balance_tags(printed, plain.to_printed(tokenize(plain.text)), ranges)
+    assert [printed[offsets[start][0] : offsets[end - 1][1]] for start, end in ranges] == expected
+
+
 def test_a_given_token_never_vanishes():
-    assert [plain_word(word) for word in ("TNF\u2011α", "<i>", "")] == ["TNF-alpha", "<i>", ""]
+    assert [normalize_word(word) for word in ("TNF\u2011α", "<i>", "")] == ["TNF-alpha", "<i>", ""]
 
 
 @pytest.mark.parametrize(
@@ -53,9 +85,9 @@ def test_a_given_token_never_vanishes():
     ],
 )
 def test_capitals_get_their_usual_case(usual):
-    assert usual_case(usual.upper().split()) == usual.split()
+    assert normalize_case(usual.upper().split()) == usual.split()
 
 
 def test_a_sentence_with_small_letters_is_left_alone():
     words = ["RESULTS", ":", "TRAIL", "AND", "SIRT1", "rose"]
-    assert usual_case(words) == words
+    assert normalize_case(words) == words
