@@ -14,7 +14,7 @@ def following(vectors: Tensor, width: int) -> Tensor:
     return pad(vectors, padding).unfold(1, width, 1)
 
 
-def _projection(input_dim: int, hidden_dim: int) -> nn.Module:
+def _make_projection(input_dim: int, hidden_dim: int) -> nn.Module:
     return nn.Sequential(nn.Linear(input_dim, hidden_dim), nn.GELU())
 
 
@@ -44,8 +44,8 @@ class BiaffineSpanScorer(SpanScorer):
 
     def __init__(self, input_dim: int, num_labels: int, hidden_dim: int = 128) -> None:
         super().__init__()
-        self.first = _projection(input_dim, hidden_dim)
-        self.last = _projection(input_dim, hidden_dim)
+        self.first = _make_projection(input_dim, hidden_dim)
+        self.last = _make_projection(input_dim, hidden_dim)
         self.weights = nn.Linear(hidden_dim, num_labels * (hidden_dim + 1))
         self._num_labels = num_labels
 

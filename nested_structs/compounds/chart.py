@@ -85,9 +85,9 @@ class Chart:
         span_widths, span_compounds = np.divmod(cells, max(len(places), 1))
         self._first_splits = np.concatenate([[0, 0], np.cumsum(span_widths - 1)]).tolist()
         # Shape: (splits,)
-        spans, cuts = _enumerate_groups(span_widths - 1)
+        spans, split_points = _enumerate_groups(span_widths - 1)
         compounds, start = span_compounds[spans], span_starts[spans]
-        middle, end = start + cuts + 1, start + span_widths[spans]
+        middle, end = start + split_points + 1, start + span_widths[spans]
         self._table = np.stack([compounds, *(starts[compounds] + (start, middle, end))], axis=1)
 
         def tensor(array: np.ndarray) -> Tensor:
@@ -129,7 +129,7 @@ class Chart:
 
     def span_marginals(self, scores: Tensor) -> tuple[Tensor, Tensor]:
         """The log partitions, and how likely each bracket is, in the shape (spans, types)."""
-        log_partition, marginals = self._with_gradient(scores, _log_sum)
+        log_partition, marginals = self._compute_shares(scores, _log_sum)
         # Shape: (spans, links). How likely a link is to split a span, and to have it on its right.
         splits, takes = (
             marginals.new_zeros(1 + sum(self._spans_by_width), marginals.size(1)).index_add_(
@@ -144,12 +144,16 @@ class Chart:
         """Each compound's best tree."""
         if len(scores) > _SPLITS_WORTH_A_SEARCH * len(self.places):
             return [best for [best] in self.k_best(scores, [1] * len(self.places))]
-        best_scores, chosen = self._with_gradient(scores, _maximum)
+        best_scores, chosen = self._compute_shares(scores, _maximum)
         parses = [Parse([], score) for score in best_scores.tolist()]
         rows = chosen.sum(1).nonzero().squeeze(1)
         numbers, links = rows.tolist(), chosen[rows].argmax(1).tolist()
-        for (compound, *cut), link in zip(self._table[numbers].tolist(), links, strict=True):
-            parses[compound].splits.append(Split(cut[0], cut[1], cut[2], self.grammar.links[link]))
+        for (compound, *split_point), link in zip(
+            self._table[numbers].tolist(), links, strict=True
+        ):
+            parses[compound].splits.append(
+                Split(split_point[0], split_point[1], split_point[2], self.grammar.links[link])
+            )
         return parses
 
     def k_best(self, scores: Tensor, ks: Sequence[int]) -> list[list[Parse]]:
@@ -170,16 +174,20 @@ class Chart:
         # Shape: (joining links,). Only these care how their right child is split.
         joining = grammar.joining
         opener, joiner = grammar.opener[joining], grammar.joiner[joining]
-        sizes = [count * cuts for cuts, count in enumerate(self._spans_by_width, 1)]
+        sizes = [count * split_points for split_points, count in enumerate(self._spans_by_width, 1)]
         by_width = (
-            each.split(sizes) if sizes else () for each in (scores, self._left, self._right)
+            tensor.split(sizes) if sizes else () for tensor in (scores, self._left, self._right)
         )
         completions = []
-        for cuts, (own, left, right) in enumerate(zip(*by_width, strict=True), 1):
+        for split_points, (own, left, right) in enumerate(zip(*by_width, strict=True), 1):
             # Shape: (splits of this width, links)
             completion = (own + totals[left, None]).add_(as_right_child.index_select(0, right))
             # Shape: (spans of this width, links)
-            by_link = reduce(completion.view(-1, cuts, own.size(1)), 1) if cuts > 1 else completion
+            by_link = (
+                reduce(completion.view(-1, split_points, own.size(1)), 1)
+                if split_points > 1
+                else completion
+            )
             total = reduce(by_link, 1)
             opened = by_link.index_select(1, opener)
             joined = by_link.index_select(1, joiner).masked_fill(joiner == opener, IMPOSSIBLE)
@@ -190,7 +198,7 @@ class Chart:
             completions.append(completion)
         return totals[self._roots], completions
 
-    def _with_gradient(self, scores: Tensor, reduce: Reduction) -> tuple[Tensor, Tensor]:
+    def _compute_shares(self, scores: Tensor, reduce: Reduction) -> tuple[Tensor, Tensor]:
         """The totals, and each labelled split's share in them: a marginal, or 1 if it is best."""
         with torch.inference_mode(False), torch.enable_grad():
             scores = (scores.clone() if scores.is_inference() else scores.detach()).requires_grad_()
@@ -218,7 +226,7 @@ class _Search:
         self._links = chart.grammar.links
 
     def run(self, root: int, best_score: float, k: int) -> list[Parse]:
-        options, choice = cache(self._options), cache(self._choice)
+        options, choice = cache(self._list_options), cache(self._decode_option)
         parses: list[Parse] = []
         ties = count()
         # A departure's loss to the best tree, its turn, its rank, open spans, and splits made.
@@ -244,7 +252,7 @@ class _Search:
             parses.append(Parse(splits[::-1], best_score - loss))
         return parses
 
-    def _options(self, span: int, absorber: int) -> tuple[np.ndarray, np.ndarray]:
+    def _list_options(self, span: int, absorber: int) -> tuple[np.ndarray, np.ndarray]:
         """The best ways to split a span that a link may absorb: their scores, and their numbers."""
         first, last = self._chart._first_splits[span : span + 2]
         scores = self._completions[first:last]
@@ -255,10 +263,10 @@ class _Search:
         values, indices = best.values.numpy(), best.indices.numpy()
         return values[values > IMPOSSIBLE / 2], indices
 
-    def _choice(self, span: int, option: int) -> tuple[Split, list[tuple[int, int]]]:
+    def _decode_option(self, span: int, option: int) -> tuple[Split, list[tuple[int, int]]]:
         """An option's split, and the spans below it, each with any link that absorbs it."""
-        cut, number = divmod(option, len(self._links))
-        row, link = self._chart._first_splits[span] + cut, self._links[number]
+        split_point, number = divmod(option, len(self._links))
+        row, link = self._chart._first_splits[span] + split_point, self._links[number]
         _, start, middle, end = self._chart._table[row].tolist()
         left, right = self._children[row].tolist()
         children = [(right, number if link.joins else _ANY_LINK), (left, _ANY_LINK)]

@@ -54,16 +54,16 @@ class ChartDecoder(CompoundDecoder):
         k_best: Sequence[int],
     ) -> list[list[Compound]]:
         trees = []
-        for group in _within_memory(places):
+        for group in _group_by_memory(places):
             chart = Chart(group, scorer.grammar)
             scores = scorer.score_splits(encoded, chart).float()
             ks = [k_best[place.sentence] for place in group]
             parses = chart.k_best(scores, ks) if max(ks) > 1 else [[p] for p in chart.best(scores)]
-            trees += _with_probabilities(parses, chart, scores)
+            trees += _add_probabilities(parses, chart, scores)
         return trees
 
 
-def _within_memory(places: Sequence[Place]) -> Iterator[list[Place]]:
+def _group_by_memory(places: Sequence[Place]) -> Iterator[list[Place]]:
     """Groups of compounds with a bounded number of splits, which grows as the cube of a length."""
     group: list[Place] = []
     splits = 0
@@ -77,10 +77,10 @@ def _within_memory(places: Sequence[Place]) -> Iterator[list[Place]]:
         yield group
 
 
-def _with_probabilities(
+def _add_probabilities(
     parses: list[list[Parse]], chart: Chart, scores: Tensor
 ) -> list[list[Compound]]:
-    log_partitions, marginals = (each.cpu().numpy() for each in chart.span_marginals(scores))
+    log_partitions, marginals = (tensor.cpu().numpy() for tensor in chart.span_marginals(scores))
     columns = {name: column for column, name in enumerate(chart.grammar.types)}
 
     def scored(number: int, parse: Parse) -> Compound:
@@ -140,12 +140,12 @@ class SpanningTreeDecoder(CompoundDecoder):
             arcs[sentence][token] = Arc(head, str(scorer.grammar.links[link]))
             log_probabilities[sentence, token] = head_scores[sentence, token, head] + link_score
         return [
-            [_with_products(repaired_tree(arcs[sentence], start, end), log_probabilities[sentence])]
+            [_add_products(repaired_tree(arcs[sentence], start, end), log_probabilities[sentence])]
             for sentence, start, end in places
         ]
 
 
-def _with_products(tree: Compound, log_probabilities: np.ndarray) -> Compound:
+def _add_products(tree: Compound, log_probabilities: np.ndarray) -> Compound:
     spans = tuple(
         replace(span, score=math.exp(log_probabilities[span.start : span.end - 1].sum()))
         for span in tree.spans

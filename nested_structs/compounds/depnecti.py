@@ -96,7 +96,7 @@ class DepNeCTI(CompoundModel[SplitScores]):
         """The chart decodes a mean, so one of the models must be meant for it."""
         links = set(self.grammar.links)
         alike = all(type(m) is type(self) and set(m.grammar.links) == links for m in models)
-        return alike and any(isinstance(each.decoder, ChartDecoder) for each in models)
+        return alike and any(isinstance(model.decoder, ChartDecoder) for model in models)
 
     def average(self, scores: Sequence[SplitScores]) -> SplitScores:
         return SplitScores.mean(scores)

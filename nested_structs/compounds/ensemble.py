@@ -11,7 +11,7 @@ from allennlp.models import Model
 
 from nested_structs.compounds.model import CompoundModel
 from nested_structs.compounds.reader import CompoundReader
-from nested_structs.nn.ensemble import Ensemble, Inputs, MembersField, summed_scores
+from nested_structs.nn.ensemble import Ensemble, Inputs, MembersField, sum_scores
 from nested_structs.structures import Compound, Document
 
 
@@ -20,16 +20,20 @@ class CompoundEnsembleReader(CompoundReader):
     """The first member's reader, which prepares the text for the `others` too.
 
     Registered as `nested_compounds_ensemble`.
+
+    # Parameters
+
+    others : the readers of the other members. The remaining parameters are the first member's.
     """
 
     def __init__(self, others: list[DatasetReader], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._others = others
 
-    def _instance(self, sentence: Document, labelled: bool) -> Instance:
-        fields = dict(super()._instance(sentence, labelled))
+    def make_instance(self, sentence: Document, labelled: bool) -> Instance:
+        fields = dict(super().make_instance(sentence, labelled))
         first = Instance({"tokens": fields.pop("tokens"), "sentences": fields["sentences"]})
-        instances = [first, *(reader._instance(sentence, False) for reader in self._others)]
+        instances = [first, *(reader.make_instance(sentence, False) for reader in self._others)]
         return Instance({"members": MembersField(instances, len(first["tokens"])), **fields})
 
     def apply_token_indexers(self, instance: Instance) -> None:
@@ -40,10 +44,11 @@ class CompoundEnsembleReader(CompoundReader):
 
 @Model.register("compound_ensemble")
 class CompoundEnsemble(CompoundModel[None], Ensemble):
-    """Registered as `compound_ensemble`.
+    """Combines models of compounds. Registered as `compound_ensemble`.
 
     # Parameters
 
+    members : the models, each built with its own vocabulary.
     average_scores : whether members that can do so average their logits. Otherwise each offers its
         best tree, and the one whose brackets have the highest mean score over all members wins.
     """
@@ -70,7 +75,7 @@ class CompoundEnsemble(CompoundModel[None], Ensemble):
 def vote(found: Sequence[list[Compound]]) -> list[Compound]:
     """Of the members' best trees, the one with most support. A missed part scores 0 in a mean."""
     trees = [best for best, *_ in found]
-    totals = summed_scores(tree.spans for tree in trees)
+    totals = sum_scores(tree.spans for tree in trees)
     winner = max(trees, key=lambda tree: fmean(totals[span] for span in tree.spans))
     spans = tuple(replace(span, score=totals[span] / len(trees)) for span in winner.spans)
     scores = [tree.score for tree in trees if tree == winner and tree.score is not None]

@@ -58,8 +58,8 @@ class SanskritFastText(Embedding):
             return
         indices = vocab.get_token_to_index_vocabulary(vocab_namespace)
         words = [word for word in indices if not word.startswith("@@")]
-        with _on_disk(pretrained_file) as path:
-            vectors = _vectors(path, words, embedding_dim, epochs)
+        with _fetch(pretrained_file) as path:
+            vectors = _look_up_vectors(path, words, embedding_dim, epochs)
         if not vectors:
             raise InputError("no word of the corpus has a vector here", Location(pretrained_file))
         logger.info("FastText has vectors for %d of %d words", len(vectors), len(words))
@@ -74,7 +74,7 @@ class SanskritFastText(Embedding):
 
 
 @contextmanager
-def _on_disk(file: str) -> Iterator[str]:
+def _fetch(file: str) -> Iterator[str]:
     """A path as it is, and a URL's download under the URL's name, which tells its format."""
     if "://" not in file:
         yield file
@@ -93,18 +93,20 @@ def _on_disk(file: str) -> Iterator[str]:
             raise InputError(error.message, place) from None
 
 
-def _vectors(path: str, words: list[str], dim: int, epochs: int) -> dict[str, numpy.ndarray]:
+def _look_up_vectors(
+    path: str, words: list[str], dim: int, epochs: int
+) -> dict[str, numpy.ndarray]:
     """The words that have a vector in some script. The file's commonest script goes first."""
     suffix = Path(path.removesuffix(".gz")).suffix
     vectors = _load(path, suffix) if suffix in (".vec", ".bin") else _train(path, dim, epochs)
     spellings = sorted(
         ([scripts.from_slp1(word, script) for word in words] for script in _SCRIPTS),
-        key=lambda spelled: -sum(each in vectors.key_to_index for each in spelled),
+        key=lambda spelled: -sum(spelling in vectors.key_to_index for spelling in spelled),
     )
     return {
         word: vectors[known[0]]
         for word, *spelled in zip(words, *spellings, strict=True)
-        if (known := [each for each in spelled if each in vectors])
+        if (known := [spelling for spelling in spelled if spelling in vectors])
     }
 
 
@@ -131,8 +133,10 @@ def _train(corpus: str, dim: int, epochs: int) -> Any:
     from gensim.models import FastText
 
     sentences = [
-        scripts.to_slp1(each.tokens, find_script(each.tokens, each.script, each.location))
-        for each in read_documents(corpus)
+        scripts.to_slp1(
+            document.tokens, find_script(document.tokens, document.script, document.location)
+        )
+        for document in read_documents(corpus)
     ]
     buckets = min(100_000, 20 * sum(map(len, sentences)))
     # One worker, so that the result depends on the seed alone.

@@ -9,12 +9,14 @@ from allennlp.data import IndexedTokenList, Token, TokenIndexer, Vocabulary
 from allennlp.modules import Embedding, TokenEmbedder
 from torch import Tensor
 
+from nested_structs.compounds.reader import has_next_member
 from nested_structs.text.sanskrit.sounds import plain_member
 from nested_structs.text.sanskrit.stems import likeliest_stem, possible_stems
 
 _SUFFIX = re.compile("(?<=..)(tva|tA|ka|taH|[vm]at?|maya)$")
 _VOWELS = "aAiIuUfeEoO"
 # Members' meeting letters, and what a dictionary has in their place. The first that fits is used.
+# Trained weights depend on these very rules, so they are kept apart from `joining.join`.
 _JOINS = [
     (re.compile(meeting), joined)
     for meeting, joined in (
@@ -74,8 +76,7 @@ class LexiconIndexer(TokenIndexer):
         member_before = None
         for token in tokens:
             word = token.ensure_text()
-            # The reader's `pos_` counts the members before and after the token.
-            is_member = "|" in token.pos_ and not token.pos_.endswith("|0")
+            is_member = has_next_member(token)
             stems.append(self._lookup.stem(word, is_member))
             joined.append(
                 self._lookup.joined(member_before, word, is_member) if member_before else 0
@@ -95,24 +96,26 @@ class _Lookup:
 
     def __init__(self, ranks: dict[str, int]) -> None:
         self.ranks = ranks
-        self.stem = lru_cache(maxsize=2**16)(self._stem)
-        self.joined = lru_cache(maxsize=2**16)(self._joined)
+        self.stem = lru_cache(maxsize=2**16)(self._find_stem)
+        self.joined = lru_cache(maxsize=2**16)(self._find_joined)
 
-    def _row(self, word: str, is_member: bool) -> int:
+    def _find_row(self, word: str, is_member: bool) -> int:
         if is_member and plain_member(word) in self.ranks:
             return self.ranks[plain_member(word)]
         return self.ranks.get(likeliest_stem(word, self.ranks) or "", 0)
 
-    def _stem(self, word: str, is_member: bool) -> int:
+    def _find_stem(self, word: str, is_member: bool) -> int:
         """A derivative that the lexicon lacks, such as `Gawatvam`, has the row of its base."""
-        if row := self._row(word, is_member):
+        if row := self._find_row(word, is_member):
             return row
         bases = (plain_member(_SUFFIX.sub("", stem)) for stem, _ in possible_stems(word))
         return next(filter(None, map(self.ranks.get, bases)), 0)
 
-    def _joined(self, before: str, word: str, is_member: bool) -> int:
+    def _find_joined(self, before: str, word: str, is_member: bool) -> int:
         before = plain_member(before)
-        return self._row(before[:-3] + _join(f"{before[-3:]}-{word[:1]}") + word[1:], is_member)
+        return self._find_row(
+            before[:-3] + _join(f"{before[-3:]}-{word[:1]}") + word[1:], is_member
+        )
 
 
 @lru_cache(maxsize=2**14)

@@ -65,7 +65,9 @@ class TreeCrfLoss(CompoundLoss):
         chart = Chart(places, grammar)
         scores = scorer.score_splits(encoded, chart).float()
         # Shape: (splits,). The gold arc of each split's dependent.
-        heads, links, starts = (each[chart.sentence, chart.token][chart.left_last] for each in gold)
+        heads, links, starts = (
+            column[chart.sentence, chart.token][chart.left_last] for column in gold
+        )
         is_gold = (heads == chart.token[chart.right_last]) & (
             starts == chart.token[chart.left_first]
         )

@@ -35,7 +35,7 @@ class CompoundScores(PooledCounts):
         self.counts.update(count_document(gold, predicted))
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
-        return compound_scores(self.pooled(reset))
+        return compound_scores(self.pool(reset))
 
 
 class CompoundBatch(NamedTuple):
@@ -97,7 +97,9 @@ class CompoundModel(StructuredModel[CompoundBatch, Scores]):
     ) -> dict[str, Any]:
         """Sorts the trees of each place by sentence, and scores the best against any gold."""
         sentences, remaining = batch.sentences, iter(found)
-        by_sentence = [[next(remaining) for _ in each.compounds or ()] for each in sentences]
+        by_sentence = [
+            [next(remaining) for _ in sentence.compounds or ()] for sentence in sentences
+        ]
         if batch.gold is not None:
             for gold, trees in zip(sentences, by_sentence, strict=True):
                 self._warn_of_unseen_labels(gold)

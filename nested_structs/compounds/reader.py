@@ -16,7 +16,7 @@ from allennlp.data.fields import TextField
 from nested_structs.compounds.fields import ArcsField, DocumentField
 from nested_structs.errors import InputError
 from nested_structs.formats.labelled import read_labelled
-from nested_structs.nn.indexers import both_ends
+from nested_structs.nn.indexers import shorten_word
 from nested_structs.structures import Compound, Document
 from nested_structs.structures.arcs import to_arcs
 from nested_structs.structures.brackets import gaps, parse_brackets, parse_hyphenated
@@ -94,10 +94,10 @@ class CompoundReader(DatasetReader):
 
     def _read(self, file_path: str) -> Iterator[Instance]:
         for labelled in read_labelled(file_path, self.format, "compounds"):
-            document = self._with_gold(labelled)
+            document = self._prepare_with_gold(labelled)
             yield from self.instances(document, labelled=True)
             if self._also_alone:
-                alone = [(each.start, each.end) for each in document.compounds or ()]
+                alone = [(compound.start, compound.end) for compound in document.compounds or ()]
                 yield from self.instances(replace(document, sentences=alone), labelled=True)
 
     def prepare(self, document: Document, script: Optional[str] = None) -> Document:
@@ -105,16 +105,16 @@ class CompoundReader(DatasetReader):
 
         Training, evaluation and prediction all come this way. `script` overrides the reader's.
         """
-        prepared = _with_components(document)
+        prepared = _split_components(document)
         _check_sizes(prepared)
         prepared.script = self._find_script(
             prepared.tokens, prepared.script, script or self._script, prepared.location
         )
         prepared.forms = scripts.to_slp1(prepared.tokens, prepared.script)
-        prepared.sentences = _sentences(prepared)
+        prepared.sentences = _split_sentences(prepared)
         return prepared
 
-    def _with_gold(self, document: Document) -> Document:
+    def _prepare_with_gold(self, document: Document) -> Document:
         for compound in document.compounds or ():
             check_compound(compound, document.location)
         prepared = self.prepare(document)
@@ -126,34 +126,38 @@ class CompoundReader(DatasetReader):
         forms, compounds = document.forms or [], document.compounds or []
         for start, end in document.sentences or ():
             first, last = (bisect_left(compounds, at, key=lambda c: c.start) for at in (start, end))
-            inside = [shifted(each, -start) if start else each for each in compounds[first:last]]
+            inside = [
+                shifted(compound, -start) if start else compound
+                for compound in compounds[first:last]
+            ]
             if inside or labelled:
                 sentence = Document(forms[start:end], compounds=inside, location=document.location)
-                yield self._instance(sentence, labelled)
+                yield self.make_instance(sentence, labelled)
 
     def text_to_instance(self, document: Document, labelled: bool = False) -> Instance:
         """A document as one sentence. If it is `labelled`, every compound must have its tree."""
-        prepared = self._with_gold(document)
-        return self._instance(
+        prepared = self._prepare_with_gold(document)
+        return self.make_instance(
             replace(prepared, tokens=prepared.forms or [], text=None, offsets=None, segmented=None),
             labelled,
         )
 
-    def _instance(self, sentence: Document, labelled: bool) -> Instance:
+    def make_instance(self, sentence: Document, labelled: bool) -> Instance:
+        """Makes the instance of one sentence, whose tokens are SLP1 forms."""
         if self._labels == "coarse":
             sentence = with_coarse_labels(sentence)
         if not self._context:
             sentence = without_context(sentence)
         fields: dict[str, Field] = {
-            "tokens": TextField(self._tokens(sentence)),
+            "tokens": TextField(self._make_tokens(sentence)),
             "sentences": DocumentField(sentence),
         }
         if labelled:
             fields["arcs"] = ArcsField(to_arcs(sentence, self._lossless))
         return Instance(fields)
 
-    def _tokens(self, sentence: Document) -> list[Token]:
-        words = list(map(both_ends, sentence.tokens))
+    def _make_tokens(self, sentence: Document) -> list[Token]:
+        words = list(map(shorten_word, sentence.tokens))
         positions = [(0, 1)] * len(words)
         for compound in sentence.compounds or ():
             size = compound.end - compound.start
@@ -166,7 +170,7 @@ class CompoundReader(DatasetReader):
         if self._model_script != "slp1":
             words = [scripts.from_slp1(word, self._model_script) for word in words]
         tokens = [
-            _token(word, before, size, self._mark_compounds)
+            _make_token(word, before, size, self._mark_compounds)
             for word, (before, size) in zip(words, positions, strict=True)
         ]
         return [*tokens, Token(GLOBAL_TOKEN, tag_=GLOBAL_TOKEN, pos_=GLOBAL_TOKEN)]
@@ -175,25 +179,34 @@ class CompoundReader(DatasetReader):
         instance["tokens"].token_indexers = self._token_indexers
 
 
-def _token(word: str, before: int, size: int, marked: bool) -> Token:
+def _make_token(word: str, before: int, size: int, marked: bool) -> Token:
     """A word with `before` components before it, in a compound of `size`; a plain word's is 1."""
     if size == 1:
         return Token(word, tag_="CN", pos_="CN")
     if marked:
         word = f"{'' if before else '<'}{word}{'-' if before < size - 1 else '>'}"
-    tag, edges = _span_encoding(before, size)
+    tag, edges = _encode_position(before, size)
     return Token(word, tag_=tag, pos_=edges)
 
 
 @cache
-def _span_encoding(before: int, size: int) -> tuple[str, str]:
+def _encode_position(before: int, size: int) -> tuple[str, str]:
     first, last = (min(count, _FARTHEST_ENCODED_EDGE) for count in (before, size - 1 - before))
     return f"C{min(size, _LARGEST_ENCODED_SIZE)}", f"{first}|{last}"
 
 
-def _with_components(document: Document) -> Document:
+def has_next_member(token: Token) -> bool:
+    """Whether a token of this reader is a member of a compound, and not its last.
+
+    Stored configs index a token's position by the feature name `pos_`, so it is kept there.
+    """
+    position = token.pos_ or ""
+    return "|" in position and not position.endswith("|0")
+
+
+def _split_components(document: Document) -> Document:
     """A copy whose tokens are components and plain words, and whose compounds have no trees."""
-    prepared = copy(document)  # `replace` would have a raw text cut into tokens, for nothing.
+    prepared = copy(document)  # `replace` would have a raw text tokenised, for nothing.
     prepared.details, prepared.given_tokens = dict(document.details), True
     compounds = document.compounds
     if compounds is None and document.segmented is not None:
@@ -206,7 +219,7 @@ def _with_components(document: Document) -> Document:
         prepared.tokens, prepared.text, prepared.offsets = words.tokens, words.text, words.offsets
         prepared.pos = document.pos if document.pos and words.tokens == document.tokens else None
         compounds = words.compounds
-    prepared.compounds = [Compound(each.start, each.end) for each in compounds or ()]
+    prepared.compounds = [Compound(compound.start, compound.end) for compound in compounds or ()]
     return prepared
 
 
@@ -223,12 +236,14 @@ def _check_sizes(document: Document) -> None:
         check_compound(compound, document.location)
 
 
-def _sentences(document: Document) -> list[tuple[int, int]]:
-    """A record is one sentence. A long one is cut at its stops and lines, between compounds."""
+def _split_sentences(document: Document) -> list[tuple[int, int]]:
+    """Splits a long record at its stops and lines, between compounds. Any other is one sentence."""
     size = len(document.tokens)
     if size <= _MAX_WORDS:
         return [(0, size)] if size else []
-    inside = {n for each in document.compounds or () for n in range(each.start + 1, each.end)}
+    inside = {
+        n for compound in document.compounds or () for n in range(compound.start + 1, compound.end)
+    }
     edges = [0]
     for token, gap in enumerate(gaps(document)[1:-1], 1):
         if token not in inside and (token - edges[-1] >= _MAX_WORDS or _STOP.search(gap)):

@@ -15,7 +15,7 @@ from nested_structs.nn.model import mean
 _SPLITS_IN_A_BLOCK = 1024
 
 
-def _with_bias(features: Tensor) -> Tensor:
+def _append_bias(features: Tensor) -> Tensor:
     return nn.functional.pad(features, (0, 1), value=1.0)
 
 
@@ -46,7 +46,7 @@ class SplitScores(NamedTuple):
 
     @staticmethod
     def mean(scores: Sequence["SplitScores"]) -> "SplitScores":
-        return SplitScores(_MeanScorer(scores), torch.cat([each.encoded for each in scores], 2))
+        return SplitScores(_MeanScorer(scores), torch.cat([member.encoded for member in scores], 2))
 
 
 class _MeanScorer(CompoundScorer):
@@ -54,19 +54,19 @@ class _MeanScorer(CompoundScorer):
 
     def __init__(self, members: Sequence[SplitScores]) -> None:
         super().__init__(members[0].scorer.grammar)
-        if any(set(each.scorer.grammar.links) != set(self.grammar.links) for each in members):
+        if any(set(member.scorer.grammar.links) != set(self.grammar.links) for member in members):
             raise ValueError("Only models with the same labels can be averaged.")
         # Where each scorer has the first one's links.
         self._columns = [
-            list(map(each.scorer.grammar.links.index, self.grammar.links)) for each in members
+            list(map(member.scorer.grammar.links.index, self.grammar.links)) for member in members
         ]
-        self._scorers = [each.scorer for each in members]
-        self._dims = [each.encoded.size(2) for each in members]
+        self._scorers = [member.scorer for member in members]
+        self._dims = [member.encoded.size(2) for member in members]
 
     def score_splits(self, encoded: Tensor, chart: Chart) -> Tensor:
         members = map(SplitScores, self._scorers, encoded.split(self._dims, 2))
         pairs = zip(members, self._columns, strict=True)
-        return mean([each.of(chart)[:, columns] for each, columns in pairs])
+        return mean([scorer.of(chart)[:, columns] for scorer, columns in pairs])
 
 
 @CompoundScorer.register("split")
@@ -114,11 +114,11 @@ class SplitScorer(CompoundScorer):
             self._roles.weight.split(self._role_dims),
             self._roles.bias.split(self._role_dims),
         )
-        cut, last = chart.joint_after[chart.dependent], chart.joint_after[chart.head - 1]
+        joint, last = chart.joint_after[chart.dependent], chart.joint_after[chart.head - 1]
         # Shape: (arcs, hidden_dim). All but the left child's start and width follows from the arc.
-        product = dependent.index_select(0, cut) * head.index_select(0, last)
+        product = dependent.index_select(0, joint) * head.index_select(0, last)
         by_arc = (
-            (left_last + right_first).index_select(0, cut)
+            (left_last + right_first).index_select(0, joint)
             + right_last.index_select(0, last)
             + self._product(product)
         )
@@ -135,7 +135,9 @@ class SplitScorer(CompoundScorer):
         columns = firsts, chart.arc, left_width * self._max_width + right_width
         if self.training or encoded.device.type != "cpu":
             return scores(*columns)
-        return torch.cat(list(map(scores, *(each.split(_SPLITS_IN_A_BLOCK) for each in columns))))
+        return torch.cat(
+            list(map(scores, *(column.split(_SPLITS_IN_A_BLOCK) for column in columns)))
+        )
 
 
 @CompoundScorer.register("biaffine")
@@ -196,5 +198,5 @@ class BiaffineScorer(CompoundScorer):
 
     def _bilinear(self, dependents: Tensor, heads: Tensor) -> Tensor:
         # Shape: (arcs, label_dim + 1, label_dim + 1)
-        products = _with_bias(dependents)[:, :, None] * _with_bias(heads)[:, None, :]
+        products = _append_bias(dependents)[:, :, None] * _append_bias(heads)[:, None, :]
         return nn.functional.linear(products.flatten(1), self._links(self.grammar)).float()

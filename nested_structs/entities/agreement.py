@@ -8,7 +8,7 @@ from allennlp.common import FromParams
 from allennlp.common.checks import ConfigurationError
 
 from nested_structs.structures import Span
-from nested_structs.text.abbreviations import definitions
+from nested_structs.text.abbreviations import find_definitions
 
 _LIKELY = 0.5
 _MAX_WORDS = 12
@@ -54,24 +54,26 @@ class Agreement(FromParams):
         for number, sentence in enumerate(sentences):
             for span in sentence.spans:
                 found[number, span.start, span.end][span.type] = span
-        has_directions = any("directions" in s.details for each in sentences for s in each.spans)
-        words = [tuple(map(_folded, sentence.words)) for sentence in sentences]
-        long_forms = dict(_long_forms(sentences, words))
+        has_directions = any(
+            "directions" in s.details for scored in sentences for s in scored.spans
+        )
+        words = [tuple(map(_fold_case, sentence.words)) for sentence in sentences]
+        long_forms = dict(_find_long_forms(sentences, words))
         names = {words[n][start:end] for n, start, end in found if end - start <= _MAX_WORDS}
 
-        for name, places in _free_places(names.union(long_forms), sentences, words).items():
+        for name, places in _find_free_places(names.union(long_forms), sentences, words).items():
             if len(places) == 1 and len(found[places[0]]) == 1 and name not in long_forms:
                 continue  # Most names have nothing to agree with.
-            own = [_votes(list(found[place].values())) for place in places]
-            shared = _mixed([(votes, 1 / len(own)) for votes in own])
+            own = [_count_votes(list(found[place].values())) for place in places]
+            shared = _mix_votes([(votes, 1 / len(own)) for votes in own])
             weight = self._long_form if name in long_forms else 0.0
             common = [(shared, (1 - weight) * self._repeats), (long_forms.get(name, {}), weight)]
-            overall = _mixed([(shared, 1 - weight), common[1]])
+            overall = _mix_votes([(shared, 1 - weight), common[1]])
             if not overall:
                 continue
             best = max(sorted(overall), key=overall.__getitem__)
             for place, votes in zip(places, own, strict=True):
-                score = _mixed([(votes, (1 - weight) * (1 - self._repeats)), *common])[best]
+                score = _mix_votes([(votes, (1 - weight) * (1 - self._repeats)), *common])[best]
                 seen = found[place].get(best)
                 details = seen.details if seen else {"directions": {}} if has_directions else {}
                 found[place] = {best: Span(*place[1:], best, min(score, 1.0), {}, details)}
@@ -79,10 +81,10 @@ class Agreement(FromParams):
         agreed: list[list[Span]] = [[] for _ in sentences]
         for (number, _, _), spans in found.items():
             agreed[number] += spans.values()
-        return list(map(_without_rivals, agreed)) if self._drop_rivals else agreed
+        return list(map(_drop_weaker_rivals, agreed)) if self._drop_rivals else agreed
 
 
-def _without_rivals(spans: Sequence[Span]) -> list[Span]:
+def _drop_weaker_rivals(spans: Sequence[Span]) -> list[Span]:
     kept: list[Span] = []
     for span in sorted(spans, key=lambda span: (-(span.score or 0.0), span)):
         if not any(_are_rivals(span, other) for other in kept):
@@ -96,17 +98,17 @@ def _are_rivals(one: Span, other: Span) -> bool:
     return one.type == other.type or (one.start - other.start) * (one.end - other.end) > 0
 
 
-def _folded(word: str) -> str:
+def _fold_case(word: str) -> str:
     """A word without the capital that it has at the start of a sentence."""
     return word.lower() if len(word) > 3 and word.istitle() else word
 
 
-def _votes(spans: Sequence[Span]) -> Votes:
+def _count_votes(spans: Sequence[Span]) -> Votes:
     """The highest score of each type."""
     return {span.type: span.score or 0.0 for span in sorted(spans, key=lambda s: s.score or 0.0)}
 
 
-def _mixed(weighted: Sequence[tuple[Votes, float]]) -> Votes:
+def _mix_votes(weighted: Sequence[tuple[Votes, float]]) -> Votes:
     total: Votes = defaultdict(float)
     for votes, weight in weighted:
         for type_, score in votes.items():
@@ -114,15 +116,17 @@ def _mixed(weighted: Sequence[tuple[Votes, float]]) -> Votes:
     return total
 
 
-def _long_forms(sentences: Sequence[Scored], words: Sequence[Name]) -> Iterator[tuple[Name, Votes]]:
+def _find_long_forms(
+    sentences: Sequence[Scored], words: Sequence[Name]
+) -> Iterator[tuple[Name, Votes]]:
     """Each abbreviation that is defined, with the scores of the mentions that are its long form."""
     for sentence, folded in zip(sentences, words, strict=True):
-        for (_, end), short in definitions(sentence.words):
+        for (_, end), short in find_definitions(sentence.words):
             spans = [span for span in sentence.spans if span.end == end]
-            yield folded[slice(*short)], _votes(spans)
+            yield folded[slice(*short)], _count_votes(spans)
 
 
-def _free_places(
+def _find_free_places(
     names: set[Name], sentences: Sequence[Scored], words: Sequence[Name]
 ) -> dict[Name, list[Spot]]:
     """Where each name stands, but for the places that start or end inside a likely mention."""

@@ -43,7 +43,7 @@ class _Tagger(NamedTuple):
 
     def along(self, starts: Tensor, positions: PackedSequence) -> Tensor:
         inputs = positions._replace(data=self.states.index_select(0, positions.data))
-        hidden, _ = self.builder.lstm(inputs, tuple(each[None] for each in self.memory(starts)))
+        hidden, _ = self.builder.lstm(inputs, tuple(state[None] for state in self.memory(starts)))
         return self.builder.tagger(self.builder.dropout(hidden.data)).float()
 
     def step(self, positions: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
@@ -63,7 +63,7 @@ class TagScores:
 
     @staticmethod
     def mean(scores: Sequence["TagScores"]) -> "TagScores":
-        return TagScores([tagger for each in scores for tagger in each._taggers])
+        return TagScores([tagger for member in scores for tagger in member._taggers])
 
     def along(self, starts: Tensor, lengths: Tensor) -> Tensor:
         """Shape: (starts, longest, num_tags). The first `lengths` tokens from each start."""
@@ -77,7 +77,7 @@ class TagScores:
         return by_length.index_select(0, packed.unsorted_indices)  # type: ignore[arg-type]
 
     def memories(self, starts: Tensor) -> Sequence[Memory]:
-        """What the first `step` from each start goes on from."""
+        """Returns the memory before the first `step` from each start."""
         return [tagger.memory(starts) for tagger in self._taggers]
 
     def step(
@@ -85,7 +85,9 @@ class TagScores:
     ) -> tuple[Tensor, Sequence[Memory]]:
         """The logits at one more token, in the shape (positions, num_tags), and new memories."""
         taggers = zip(self._taggers, memories, strict=True)
-        logits, memories = zip(*(each.step(positions, last) for each, last in taggers), strict=True)
+        logits, memories = zip(
+            *(tagger.step(positions, last) for tagger, last in taggers), strict=True
+        )
         return mean(logits), memories
 
 
@@ -144,7 +146,7 @@ class HypergraphBuilder(nn.Module, FromParams):
             total = cross_entropy(logits, targets, reduction="sum", label_smoothing=smoothing)
             return total / batch_size
         own_lengths = to_device(lengths.repeat_interleave(lengths), logits.device)
-        return (_one_versus_rest(logits, targets) / own_lengths).sum() / len(starts)
+        return (_compute_one_versus_rest(logits, targets) / own_lengths).sum() / len(starts)
 
     def partial_loss(
         self, scores: TagScores, starts: Tensor, allowed: Tensor, batch_size: int
@@ -154,7 +156,7 @@ class HypergraphBuilder(nn.Module, FromParams):
         `allowed` is (candidates, steps, num_tags), and all false after a candidate's last step.
         """
         lengths = to_device(on_host(allowed).any(-1).sum(1), allowed.device)
-        surprise = -_log_likelihoods(scores.along(starts, lengths), allowed)
+        surprise = -_compute_log_likelihoods(scores.along(starts, lengths), allowed)
         if self._loss == "cross_entropy":
             return surprise.sum() / batch_size
         return (surprise / lengths).mean()
@@ -174,13 +176,13 @@ class HypergraphBuilder(nn.Module, FromParams):
             logits, memories = scores.step(positions, memories)
             probabilities, tags = logits.softmax(-1).max(-1)
             steps.append((rows, tags, probabilities))
-            goes_on = (tags != OUTSIDE_ID) & (positions + 1 < limits[rows])
+            continues = (tags != OUTSIDE_ID) & (positions + 1 < limits[rows])
             depths[positions] += tags != OUTSIDE_ID
             if len(steps) >= self._max_depth:  # Until then, too few have reached any one token.
-                too_deep = goes_on & (depths[positions + 1] >= self._max_depth)
+                too_deep = continues & (depths[positions + 1] >= self._max_depth)
                 self._warn_once_of(too_deep)
-                goes_on &= ~too_deep
-            alive = goes_on.nonzero().squeeze(1)
+                continues &= ~too_deep
+            alive = continues.nonzero().squeeze(1)
             rows, positions = rows[alive], positions[alive] + 1
             memories = [(hidden[alive], cell[alive]) for hidden, cell in memories]
         rows, tags, probabilities = (torch.cat(column) for column in zip(*steps, strict=True))
@@ -196,7 +198,7 @@ class HypergraphBuilder(nn.Module, FromParams):
             )
 
 
-def _one_versus_rest(logits: Tensor, targets: Tensor) -> Tensor:
+def _compute_one_versus_rest(logits: Tensor, targets: Tensor) -> Tensor:
     """-log p of the right tag and -log(1 - p) of each other tag, summed for each row."""
     log_probabilities = logits.log_softmax(-1)
     log_complements = torch.log1p(-log_probabilities.exp().clamp(max=1 - 1e-6))
@@ -204,7 +206,7 @@ def _one_versus_rest(logits: Tensor, targets: Tensor) -> Tensor:
     return -torch.where(right, log_probabilities, log_complements).sum(-1)
 
 
-def _log_likelihoods(logits: Tensor, allowed: Tensor) -> Tensor:
+def _compute_log_likelihoods(logits: Tensor, allowed: Tensor) -> Tensor:
     """The log-probability that a candidate takes only allowed tags, up to an O or its last step.
 
     Both are (candidates, steps, tags). After its last step, a candidate allows no tag.
@@ -212,7 +214,7 @@ def _log_likelihoods(logits: Tensor, allowed: Tensor) -> Tensor:
     chances = logits.log_softmax(-1).masked_fill(~allowed, _NEVER)
     # Shape: (candidates, steps)
     stops = chances[..., OUTSIDE_ID]
-    goes_on = chances[..., OUTSIDE_ID + 1 :].logsumexp(-1).masked_fill(~allowed.any(-1), 0.0)
+    continues = chances[..., OUTSIDE_ID + 1 :].logsumexp(-1).masked_fill(~allowed.any(-1), 0.0)
     # Shape: (candidates, steps + 1)
-    reaches = torch.cat([torch.zeros_like(stops[:, :1]), goes_on.cumsum(1)], dim=1)
+    reaches = torch.cat([torch.zeros_like(stops[:, :1]), continues.cumsum(1)], dim=1)
     return torch.cat([reaches[:, :-1] + stops, reaches[:, -1:]], dim=1).logsumexp(1)

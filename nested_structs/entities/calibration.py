@@ -1,4 +1,4 @@
-"""Scores as probabilities: of the mentions that score 0.8, four in five are right."""
+"""What validation chooses for a model: its threshold, and scores that are probabilities."""
 
 import math
 from collections import Counter
@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy
 import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.training import GradientDescentTrainer, TrainerCallback
 from torch import Tensor, nn
 
 from nested_structs.nn.counts import PooledCounts
@@ -30,10 +32,10 @@ class Calibration(nn.Module):
 
     def forward(self, spans: Iterable[Span]) -> list[Span]:
         line = self.line.tolist()
-        return [replace(span, score=_scaled(span.score or 0.0, *line)) for span in spans]
+        return [replace(span, score=_scale(span.score or 0.0, *line)) for span in spans]
 
-    def scaled(self, score: float) -> float:
-        return _scaled(score, *self.line.tolist())
+    def scale(self, score: float) -> float:
+        return _scale(score, *self.line.tolist())
 
     def count(self, score: float, is_right: bool) -> None:
         self.outcomes.counts[round(_logit(score), 2), is_right] += 1
@@ -42,7 +44,7 @@ class Calibration(nn.Module):
         """Finds the likeliest line for unscaled scores. With few of them, it stays near x = y."""
         from scipy.optimize import minimize
 
-        logits, is_right, counts = _columns(outcomes)
+        logits, is_right, counts = _to_columns(outcomes)
 
         def surprise(line: numpy.ndarray) -> float:
             margins = (line[0] * logits + line[1]) * (2 * is_right - 1)
@@ -54,14 +56,14 @@ class Calibration(nn.Module):
 
 def calibration_error(outcomes: Counter[Any], threshold: float) -> float:
     """The mean gap between score and precision in ten bins, of the scores from `threshold` up."""
-    logits, is_right, counts = _columns(outcomes)
+    logits, is_right, counts = _to_columns(outcomes)
     scores = 1 / (1 + numpy.exp(-logits))
     counts = counts * (scores >= threshold)
     gaps = numpy.bincount((scores * _BINS).astype(int), counts * (scores - is_right))
     return float(abs(gaps).sum() / max(counts.sum(), 1))
 
 
-def _columns(outcomes: Counter[Any]) -> numpy.ndarray:
+def _to_columns(outcomes: Counter[Any]) -> numpy.ndarray:
     rows = [(logit, is_right, count) for (logit, is_right), count in outcomes.items()]
     return numpy.array(rows, dtype=float).reshape(-1, 3).T
 
@@ -71,5 +73,31 @@ def _logit(score: float) -> float:
     return math.log(score / (1 - score))
 
 
-def _scaled(score: float, slope: float, bias: float) -> float:
+def _scale(score: float, slope: float, bias: float) -> float:
     return 1 / (1 + math.exp(-slope * _logit(score) - bias))
+
+
+@TrainerCallback.register("choose_threshold")
+class ChooseThreshold(TrainerCallback):
+    """Lets each validation choose the threshold with the best F1; registered as `choose_threshold`.
+
+    The choice is open only while the trainer runs, so no evaluation of test data can make it.
+
+    # Parameters
+
+    smoothing : a threshold is judged by the mean F1 of those at most so far from it. Where F1 is
+        flat over a wide range, its highest point is noise, and the middle is the safer choice.
+    """
+
+    def __init__(self, serialization_dir: str, smoothing: float = 0.0) -> None:
+        super().__init__(serialization_dir)
+        if smoothing < 0:
+            raise ConfigurationError(f"`smoothing` must not be negative, but is {smoothing}.")
+        self._smoothing = smoothing
+
+    def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+        trainer.model.chooses_threshold = True
+        trainer.model.threshold_smoothing = self._smoothing
+
+    def on_end(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+        trainer.model.chooses_threshold = False

@@ -14,7 +14,7 @@ from nested_structs.entities.proposer import BoundaryProposer
 from nested_structs.nn.model import mean
 
 
-class Built(NamedTuple):
+class Hypergraphs(NamedTuple):
     """A sentence's tag ids and their probabilities, by the candidate at which they start."""
 
     tags: dict[int, list[int]]
@@ -29,8 +29,8 @@ class DirectionScores(NamedTuple):
 
     @staticmethod
     def mean(scores: Sequence["DirectionScores"]) -> "DirectionScores":
-        boundaries = mean([each.boundaries for each in scores])
-        return DirectionScores(boundaries, TagScores.mean([each.tags for each in scores]))
+        boundaries = mean([member.boundaries for member in scores])
+        return DirectionScores(boundaries, TagScores.mean([member.tags for member in scores]))
 
 
 class Direction(nn.Module):
@@ -57,7 +57,9 @@ class Direction(nn.Module):
         is_gold = to_device(is_gold, mask.device)
 
         logits = scores.boundaries
-        starts = _flat_indices(self.proposer.training_candidates(logits, is_gold, mask).cpu())
+        starts = _to_flat_indices(
+            self.proposer.choose_training_candidates(logits, is_gold, mask).cpu()
+        )
         sequences = [gold[i // length].get(i % length, [OUTSIDE_ID]) for i in starts.tolist()]
         longest = max(map(len, sequences))
         padded = [tags + [PADDING_ID] * (longest - len(tags)) for tags in sequences]
@@ -75,16 +77,18 @@ class Direction(nn.Module):
         # Shape: (batch, length, types)
         is_start, is_known = (
             pad_sequence(list(column), batch_first=True).to(mask.device)
-            for column in zip(*(each.boundaries() for each in gold), strict=True)
+            for column in zip(*(marks.boundaries() for marks in gold), strict=True)
         )
         is_gold, logits = is_start.any(-1), scores.boundaries
         if not self.proposer.by_type:
             is_start, is_known = is_gold, is_gold | is_known.all(-1)
 
-        starts = _flat_indices(self.proposer.training_candidates(logits, is_gold, mask).cpu())
-        steps = [gold[i // length].allowed_tags(i % length) for i in starts.tolist()]
+        starts = _to_flat_indices(
+            self.proposer.choose_training_candidates(logits, is_gold, mask).cpu()
+        )
+        steps = [gold[i // length].list_allowed_tags(i % length) for i in starts.tolist()]
         longest, nothing = max(map(len, steps)), (False,) * len(steps[0][0])
-        padded = [each + [nothing] * (longest - len(each)) for each in steps]
+        padded = [row + [nothing] * (longest - len(row)) for row in steps]
         allowed = to_device(torch.tensor(padded, device="cpu"), mask.device)
         starts = to_device(starts, mask.device)
 
@@ -95,15 +99,15 @@ class Direction(nn.Module):
         """The tokens that may start an entity, as a mask."""
         return self.proposer.candidates(scores.boundaries, mask)
 
-    def build(self, scores: DirectionScores, candidates: Tensor, mask: Tensor) -> list[Built]:
+    def build(self, scores: DirectionScores, candidates: Tensor, mask: Tensor) -> list[Hypergraphs]:
         """The hypergraph of each candidate."""
         batch_size, length = mask.shape
-        starts = _flat_indices(candidates)
+        starts = _to_flat_indices(candidates)
         sentence_ends = length * torch.arange(batch_size, device=mask.device) + mask.sum(1)
         limits = sentence_ends[candidates.nonzero()[:, 0]]
         rows, tags, probabilities = self.builder.build(scores.tags, starts, limits)
 
-        built = [Built({}, {}) for _ in range(batch_size)]
+        built = [Hypergraphs({}, {}) for _ in range(batch_size)]
         steps = zip(starts[rows].tolist(), tags.tolist(), probabilities.tolist(), strict=True)
         for index, tag, probability in steps:
             sentence, start = divmod(index, length)
@@ -112,5 +116,5 @@ class Direction(nn.Module):
         return built
 
 
-def _flat_indices(chosen: Tensor) -> Tensor:
+def _to_flat_indices(chosen: Tensor) -> Tensor:
     return chosen.flatten().nonzero().squeeze(1)

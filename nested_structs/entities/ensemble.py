@@ -12,7 +12,7 @@ from torch import Tensor
 from nested_structs.entities.gold import Gold
 from nested_structs.entities.model import EntityModel
 from nested_structs.entities.reader import EntityReader
-from nested_structs.nn.ensemble import Ensemble, Inputs, MembersField, summed_scores
+from nested_structs.nn.ensemble import Ensemble, Inputs, MembersField, sum_scores
 from nested_structs.structures import Document, Span
 
 
@@ -21,6 +21,10 @@ class EntityEnsembleReader(EntityReader):
     """The first member's reader, which prepares the text for the `others` too.
 
     Registered as `nested_entities_ensemble`.
+
+    # Parameters
+
+    others : the readers of the other members. The remaining parameters are the first member's.
     """
 
     def __init__(self, others: list[DatasetReader], **kwargs: Any) -> None:
@@ -32,10 +36,10 @@ class EntityEnsembleReader(EntityReader):
         return [super(), *self._others]
 
     def belong_together(self, first: Document, second: Document) -> bool:
-        return any(each.belong_together(first, second) for each in self._readers)
+        return any(reader.belong_together(first, second) for reader in self._readers)
 
-    def _instance(self, words: list[Token], start: int, end: int) -> Instance:
-        instances = [each._instance(words, start, end) for each in self._readers]
+    def make_instance(self, words: list[Token], start: int, end: int) -> Instance:
+        instances = [reader.make_instance(words, start, end) for reader in self._readers]
         members = MembersField(instances, end - start)
         return Instance({"members": members, "length": instances[0]["length"]})
 
@@ -46,10 +50,13 @@ class EntityEnsembleReader(EntityReader):
 
 @Model.register("entity_ensemble")
 class EntityEnsemble(EntityModel[None], Ensemble):
-    """Registered as `entity_ensemble`. The members' thresholds and calibrations play no part.
+    """Combines models of entities. Registered as `entity_ensemble`.
+
+    The members' thresholds and calibrations play no part.
 
     # Parameters
 
+    members : the models, each built with its own vocabulary.
     average_scores : whether members that can do so average their logits. Otherwise a mention's
         score is its mean over the members that know its type, where one that missed it counts 0.
     """
@@ -64,18 +71,18 @@ class EntityEnsemble(EntityModel[None], Ensemble):
         super().__init__(vocab, **kwargs)
         self.build_members(members, average_scores)
         self.unmarked_inside = self.members[0].unmarked_inside
-        self._voters = Counter(t for each in self.members for t in set().union(*each.type_sets))
+        self._voters = Counter(t for model in self.members for t in set().union(*model.type_sets))
 
     def forward(
         self, members: list[Inputs], length: Tensor, gold: Optional[list[Gold]] = None
     ) -> dict[str, Any]:
         batch = self.read_batch(length, gold=gold)
-        for each in gold or ():
-            self.reachable(each)  # It warns of the types that no member knows.
+        for expected in gold or ():
+            self.reachable(expected)  # It warns of the types that no member knows.
         return self.report(self.decode_together(members, batch, self._vote), None, batch)
 
     def _vote(self, found: Sequence[list[Span]]) -> list[Span]:
         return [
             Span(span.start, span.end, span.type, total / self._voters[span.type])
-            for span, total in summed_scores(found).items()
+            for span, total in sum_scores(found).items()
         ]

@@ -27,14 +27,14 @@ _WORD_COUNTS = (1, 4, 20)
 _PLACES = 4  # A whole name; its first word; a word inside it; its last word.
 
 
-def word_hash(word: str) -> int:
+def hash_word(word: str) -> int:
     """A number above 0, which capitals and a plural's `s` do not change."""
     word = word.lower()
     stem = word.removesuffix("s") if len(word) > 4 else word
     return zlib.crc32(stem.encode(errors="replace")) + 1
 
 
-def _extended(hashes: Any, word: Any) -> Any:
+def _extend_hash(hashes: Any, word: Any) -> Any:
     """The hash of a name with one word more. It serves numbers and tensors alike."""
     return (hashes * _MULTIPLIER + word) & _HASH_MASK
 
@@ -50,7 +50,7 @@ class WordHashIndexer(WordIndexer):
         pass
 
     def index_word(self, vocabulary: Vocabulary, word: str) -> int:
-        return word_hash(word)
+        return hash_word(word)
 
 
 @TokenEmbedder.register("gazetteer")
@@ -72,7 +72,7 @@ class Gazetteer(TokenEmbedder):
         self, embedding_dim: int, size: int, pretrained_file: Optional[str] = None
     ) -> None:
         super().__init__()
-        keys = _keys(pretrained_file) if pretrained_file else []
+        keys = _read_keys(pretrained_file) if pretrained_file else []
         if len(keys) > size:
             raise ConfigurationError(f"{pretrained_file} needs a gazetteer of `size` {len(keys)}.")
         self.register_buffer("keys", torch.tensor(keys + [_UNUSED] * (size + 1 - len(keys))))
@@ -93,28 +93,28 @@ class Gazetteer(TokenEmbedder):
         names = hashes
         for words in range(2, min(MAX_WORDS, length) + 1):
             # Shape: (batch, length - words + 1)
-            names = _extended(names[:, :-1], hashes[:, words - 1 :])
-            lists = self._lists(names)
+            names = _extend_hash(names[:, :-1], hashes[:, words - 1 :])
+            lists = self._look_up(names)
             first |= pad(lists, (0, words - 1))
             last |= pad(lists, (words - 1, 0))
             for place in range(1, words - 1):
                 inside |= pad(lists, (place, words - 1 - place))
-        counts = [self._lists(_extended(count, hashes)) for count in _WORD_COUNTS]
-        bits = torch.stack([self._lists(hashes), first, inside, last, *counts], dim=-1)
+        counts = [self._look_up(_extend_hash(count, hashes)) for count in _WORD_COUNTS]
+        bits = torch.stack([self._look_up(hashes), first, inside, last, *counts], dim=-1)
         return bits[..., None] >> torch.arange(MAX_LISTS, device=hashes.device) & 1
 
-    def _lists(self, hashes: Tensor) -> Tensor:
+    def _look_up(self, hashes: Tensor) -> Tensor:
         """The lists that have each hash, as bits."""
         keys = self.keys[torch.searchsorted(self.keys, hashes << MAX_LISTS)]
         return keys % (1 << MAX_LISTS) * (keys >> MAX_LISTS == hashes)
 
 
-def _keys(path: str) -> list[int]:
+def _read_keys(path: str) -> list[int]:
     """In order, each hash with a bit for each list that has it."""
     names = defaultdict(set)
     for document in read_labelled(path, None, "entities"):
         for span in document.entities or ():
-            names[span.type].add(tuple(map(word_hash, document.tokens[span.start : span.end])))
+            names[span.type].add(tuple(map(hash_word, document.tokens[span.start : span.end])))
     if len(names) > MAX_LISTS:
         raise ConfigurationError(f"{path} has {len(names)} types; the limit is {MAX_LISTS}.")
 
@@ -123,5 +123,5 @@ def _keys(path: str) -> list[int]:
         counts = Counter(word for name in listed for word in name)
         words = [(n, word) for word, count in counts.items() for n in _WORD_COUNTS if count >= n]
         for entry in (*listed, *words):
-            lists[reduce(_extended, entry)] |= 1 << bit
+            lists[reduce(_extend_hash, entry)] |= 1 << bit
     return sorted(key << MAX_LISTS | bits for key, bits in lists.items())

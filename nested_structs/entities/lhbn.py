@@ -13,7 +13,7 @@ from allennlp.nn import InitializerApplicator
 from torch import Tensor, nn, stack
 
 from nested_structs.entities.builder import HypergraphBuilder
-from nested_structs.entities.direction import Built, Direction, DirectionScores
+from nested_structs.entities.direction import Direction, DirectionScores, Hypergraphs
 from nested_structs.entities.model import EntityBatch, EntityModel
 from nested_structs.entities.partial import PartialGold
 from nested_structs.entities.proposer import BoundaryProposer
@@ -71,8 +71,8 @@ class Lhbn(EntityModel[LhbnScores]):
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, threshold, cpu_bfloat16=cpu_bfloat16, **kwargs)
-        self._directions = _chosen("directions", directions or _DIRECTIONS, _DIRECTIONS)
-        shared = _chosen("shared_encoder", shared_encoder or (), _ROLES)
+        self._directions = _check_choices("directions", directions or _DIRECTIONS, _DIRECTIONS)
+        shared = _check_choices("shared_encoder", shared_encoder or (), _ROLES)
         roles = [role for role in _ROLES if boundary_initialization or role != "boundary"]
         encoder_of = {role: "shared" if role in shared else role for role in roles}
         self.encode = TokenEncoders(
@@ -99,94 +99,101 @@ class Lhbn(EntityModel[LhbnScores]):
         """Encodes the words, and scores boundaries and tags in each direction."""
         encoded = self.encode(batch.mask, batch.words, batch.pieces, batch.context_length)
         return {
-            direction: network(_as_read(direction, encoded, batch.mask))
-            for direction, network in self._each_direction()
+            direction: network(_orient_states(direction, encoded, batch.mask))
+            for direction, network in self._pair_networks()
         }
 
     def compute_loss(self, scores: LhbnScores, batch: EntityBatch) -> Tensor:
         is_partial = any(gold.complete_for is not None for gold in batch.gold or ())
         losses = [
-            network.partial_loss(scores[direction], batch.mask, self._marks(direction, batch))
+            network.partial_loss(
+                scores[direction], batch.mask, self._make_partial_gold(direction, batch)
+            )
             if is_partial or self.unmarked_inside or network.proposer.by_type
-            else network.loss(scores[direction], batch.mask, self._targets(direction, batch))
-            for direction, network in self._each_direction()
+            else network.loss(scores[direction], batch.mask, self._make_targets(direction, batch))
+            for direction, network in self._pair_networks()
         ]
         return stack(losses).sum()
 
     def decode_scores(self, scores: LhbnScores, batch: EntityBatch) -> list[list[Span]]:
         """Proposes boundaries, builds their hypergraphs, and merges the directions."""
         found: list[dict[str, Sequence[Span]]] = [{} for _ in batch.lengths]
-        for direction, network in self._each_direction():
+        for direction, network in self._pair_networks():
             candidates = network.propose(scores[direction], batch.mask)
             graphs = network.build(scores[direction], candidates, batch.mask)
             for by_direction, built, length in zip(found, graphs, batch.lengths, strict=True):
-                by_direction[direction] = _facing(direction, self._spans(built), length)
+                by_direction[direction] = _orient_spans(direction, self._to_spans(built), length)
         return [hypergraph.merge(by_direction) for by_direction in found]
 
     def report(
         self, found: list[list[Span]], scores: LhbnScores, batch: EntityBatch
     ) -> dict[str, Any]:
         if batch.gold is not None:
-            for direction, network in self._each_direction():
+            for direction, network in self._pair_networks():
                 rows = network.propose(scores[direction], batch.mask).tolist()
                 for row, gold, length in zip(rows, batch.gold, batch.lengths, strict=True):
-                    starts = {span.start for span in _facing(direction, gold.spans, length)}
+                    starts = {span.start for span in _orient_spans(direction, gold.spans, length)}
                     self.metric.count_boundaries(list(compress(count(), row)), starts)
         return super().report(found, scores, batch)
 
     def can_average(self, models: Sequence[Model]) -> bool:
-        return all(type(m) is type(self) and m._meaning() == self._meaning() for m in models)
+        return all(
+            type(m) is type(self) and m._describe_logits() == self._describe_logits()
+            for m in models
+        )
 
-    def _meaning(self) -> tuple[Any, ...]:
+    def _describe_logits(self) -> tuple[Any, ...]:
         """What each logit stands for."""
         network = self.networks[0]
         return self._tags, self._directions, network.proposer.by_type, network.builder._loss
 
     def average(self, scores: Sequence[LhbnScores]) -> LhbnScores:
         return {
-            direction: DirectionScores.mean([each[direction] for each in scores])
+            direction: DirectionScores.mean([member[direction] for member in scores])
             for direction in self._directions
         }
 
-    def _each_direction(self) -> Iterator[tuple[str, Any]]:
+    def _pair_networks(self) -> Iterator[tuple[str, Any]]:
         return zip(self._directions, self.networks, strict=True)
 
-    def _targets(self, direction: str, batch: EntityBatch) -> list[dict[int, list[int]]]:
+    def _make_targets(self, direction: str, batch: EntityBatch) -> list[dict[int, list[int]]]:
         """Each sentence's tag ids by boundary."""
         targets = []
         for expected, length in zip(batch.gold or (), batch.lengths, strict=True):
-            spans = _facing(direction, self.reachable(expected), length)
+            spans = _orient_spans(direction, self.reachable(expected), length)
             graphs = hypergraph.to_hypergraphs(spans, length).items()
             targets.append({start: [self._tag_ids[tag] for tag in tags] for start, tags in graphs})
         return targets
 
-    def _marks(self, direction: str, batch: EntityBatch) -> list[PartialGold]:
+    def _make_partial_gold(self, direction: str, batch: EntityBatch) -> list[PartialGold]:
         """What each sentence's marks tell, where they do not tell all."""
         tags, types = tuple(self._tags), frozenset[str]().union(*self.type_sets)
         marks = []
         for gold, length in zip(batch.gold or (), batch.lengths, strict=True):
-            spans = _facing(direction, self.reachable(gold), length)
+            spans = _orient_spans(direction, self.reachable(gold), length)
             unmarked = types.difference(types if gold.complete_for is None else gold.complete_for)
             marks.append(PartialGold(tags, spans, length, unmarked, self.unmarked_inside))
         return marks
 
-    def _spans(self, built: Built) -> list[Span]:
+    def _to_spans(self, built: Hypergraphs) -> list[Span]:
         graphs = {start: [self._tags[i] for i in ids] for start, ids in built.tags.items()}
         return hypergraph.to_spans(graphs, built.probabilities)
 
 
-def _chosen(name: str, values: Sequence[str], choices: Sequence[str]) -> list[str]:
+def _check_choices(name: str, values: Sequence[str], choices: Sequence[str]) -> list[str]:
     if unknown := [value for value in values if value not in choices]:
         raise ConfigurationError(f"`{name}` has {unknown[0]!r}; choose from {', '.join(choices)}.")
     return [choice for choice in choices if choice in values]
 
 
-def _facing(direction: str, spans: Sequence[Span], length: int) -> Sequence[Span]:
+def _orient_spans(direction: str, spans: Sequence[Span], length: int) -> Sequence[Span]:
     """Spans as a direction sees them. The function is its own inverse."""
     return hypergraph.mirror(spans, length) if direction == "backward" else spans
 
 
-def _as_read(direction: str, states: Mapping[str, Tensor], mask: Tensor) -> Mapping[str, Tensor]:
+def _orient_states(
+    direction: str, states: Mapping[str, Tensor], mask: Tensor
+) -> Mapping[str, Tensor]:
     """Each role's states in the order in which a direction reads them."""
     if direction == "forward":
         return states

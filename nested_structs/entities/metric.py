@@ -51,9 +51,9 @@ class EntityF1(PooledCounts):
         self.counts["boundaries", "found"] += sum(boundary in proposed for boundary in gold)
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
-        return self.scores(self.pooled(reset), self.thresholds[0])
+        return self.scores(self.pool(reset), self.thresholds[0])
 
-    def best_threshold(self, counts: Counter[Any], smoothing: float = 0.0) -> float:
+    def choose_threshold(self, counts: Counter[Any], smoothing: float = 0.0) -> float:
         """Returns the threshold with the highest F1; among equals, the nearest to one half.
 
         With `smoothing`, each F1 is the mean over the thresholds that are at most so far away.

@@ -180,17 +180,17 @@ class EntityModel(StructuredModel[EntityBatch, Scores]):
             return {}
         for record in self._records.drain() if reset and self.agreement else ():
             self._count_record(*record)
-        counts, threshold = self.metric.pooled(reset), self.threshold
+        counts, threshold = self.metric.pool(reset), self.threshold
         if not reset:
             return {"f1": self.metric.scores(counts, threshold)["f1"]}
         if self._is_choosing:
-            threshold = self.metric.best_threshold(counts, self.threshold_smoothing)
+            threshold = self.metric.choose_threshold(counts, self.threshold_smoothing)
         scores = self.metric.scores(counts, threshold)
         if self.calibration is not None:
-            outcomes = self.calibration.outcomes.pooled(reset)
+            outcomes = self.calibration.outcomes.pool(reset)
             if self._is_choosing:
                 self.calibration.fit(outcomes)
-                threshold = self.calibration.scaled(threshold)
+                threshold = self.calibration.scale(threshold)
             else:
                 scores["calibration_error"] = calibration_error(outcomes, threshold)
         if self._is_choosing:

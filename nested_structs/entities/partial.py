@@ -43,13 +43,13 @@ class PartialGold:
         self._farthest = dict(sorted(self._types))
         self._hiding = [(s, unmarked_inside[s.type]) for s in spans if s.type in unmarked_inside]
 
-    def allowed_tags(self, start: int) -> list[tuple[bool, ...]]:
+    def list_allowed_tags(self, start: int) -> list[tuple[bool, ...]]:
         """For each step of the hypergraph at `start`, whether each tag agrees with the marks."""
         farthest = self._farthest.get(start, start)
         steps = []
         for end in range(start + 1, min(farthest + TAIL, self._length) + 1):
-            marked, unknown = self._types.get((start, end), INSIDE), self._unknown(start, end)
-            steps.append(_allowed(self._tags, marked, unknown, end > farthest))
+            marked, unknown = self._types.get((start, end), INSIDE), self._find_unknown(start, end)
+            steps.append(_allow_tags(self._tags, marked, unknown, end > farthest))
             if end > farthest and not unknown:
                 break
         return steps
@@ -71,7 +71,7 @@ class PartialGold:
             starts[start, typed.index(tag)] = True
         return starts, known | starts
 
-    def _unknown(self, start: int, end: int) -> frozenset[str]:
+    def _find_unknown(self, start: int, end: int) -> frozenset[str]:
         """The types that tokens `[start, end)` may have with no mark."""
         unknown = self._unmarked
         for span, hidden in self._hiding:
@@ -81,11 +81,11 @@ class PartialGold:
 
 
 @lru_cache(maxsize=10_000)
-def _allowed(
+def _allow_tags(
     tags: tuple[Tag, ...], marked: frozenset[str], unknown: frozenset[str], may_stop: bool
 ) -> tuple[bool, ...]:
-    may_go_on = bool(unknown) or not may_stop
+    may_continue = bool(unknown) or not may_stop
     return tuple(
-        may_go_on and marked <= tag <= marked | unknown if tag is not None else may_stop
+        may_continue and marked <= tag <= marked | unknown if tag is not None else may_stop
         for tag in tags
     )

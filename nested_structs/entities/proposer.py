@@ -59,15 +59,15 @@ class BoundaryProposer(nn.Module, FromParams):
 
     def candidates(self, logits: Tensor, mask: Tensor) -> Tensor:
         """The candidates in prediction, as a mask. No sentence affects another."""
-        return (self._highest(logits).sigmoid() > self._threshold) & mask
+        return (self._take_highest(logits).sigmoid() > self._threshold) & mask
 
-    def training_candidates(self, logits: Tensor, gold: Tensor, mask: Tensor) -> Tensor:
+    def choose_training_candidates(self, logits: Tensor, gold: Tensor, mask: Tensor) -> Tensor:
         """The gold boundaries and the best-scoring other tokens of each sentence, as a mask."""
         wanted = (self._candidate_scale * gold.sum(1, keepdim=True)).clamp(min=self._min_candidates)
-        priority = self._highest(logits.detach())
+        priority = self._take_highest(logits.detach())
         priority = priority.masked_fill(gold, torch.inf).masked_fill(~mask, -torch.inf)
         rank = priority.argsort(dim=1, descending=True).argsort(dim=1)
         return gold | (rank < wanted) & mask
 
-    def _highest(self, logits: Tensor) -> Tensor:
+    def _take_highest(self, logits: Tensor) -> Tensor:
         return logits.amax(-1) if self.by_type else logits

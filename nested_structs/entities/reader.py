@@ -18,7 +18,7 @@ from nested_structs.entities.tokenizer import PunctuationTokenizer
 from nested_structs.entities.windows import Window
 from nested_structs.errors import InputError
 from nested_structs.formats.labelled import read_labelled
-from nested_structs.nn.indexers import both_ends
+from nested_structs.nn.indexers import shorten_word
 from nested_structs.structures import Document, Span
 from nested_structs.structures.mentions import without_mentions
 from nested_structs.structures.sections import sections_of
@@ -209,7 +209,7 @@ class EntityReader(DatasetReader):
                     for window in sentence.split(self._max_words):
                         placed.append((document, window, offset + window.start))
             for document, window, start in placed:
-                instance = self._instance(words, start, start + len(window.words))
+                instance = self.make_instance(words, start, start + len(window.words))
                 yield Sentence(document, window, instance)
 
     def _read_sentences(self, document: Document) -> Iterator[Window]:
@@ -240,13 +240,14 @@ class EntityReader(DatasetReader):
         return [form[start:end] for start, end in self._tokenize(form)]
 
     def _make_tokens(self, window: Window, pos: Optional[list[str]]) -> list[Token]:
-        words = map(both_ends, window.words)
+        words = map(shorten_word, window.words)
         if self._use_pos and pos:
             pairs = zip(words, window.tokens, strict=True)
             return [_make_token(word, tag_=pos[token]) for word, token in pairs]
         return list(map(_make_token, words))
 
-    def _instance(self, words: list[Token], start: int, end: int) -> Instance:
+    def make_instance(self, words: list[Token], start: int, end: int) -> Instance:
+        """Makes the instance of `words[start:end]`. The other words are its context."""
         fields: dict[str, Field] = {"length": _make_integer_field(end - start)}
         if self._token_indexers:
             fields["words"] = TextField(words[start:end])
@@ -263,7 +264,7 @@ class EntityReader(DatasetReader):
         prepared = self.prepare(Document(list(tokens)))
         words = normalize_case(prepared.forms) if prepared.forms else prepared.tokens
         window = Window(words, range(len(words)), 0, (0, len(words)), self._normalize)
-        instance = self._instance(self._make_tokens(window, prepared.pos), 0, len(words))
+        instance = self.make_instance(self._make_tokens(window, prepared.pos), 0, len(words))
         if entities is not None:
             instance.add_field("gold", EntitiesField(Gold(entities, window=window)))
         return instance

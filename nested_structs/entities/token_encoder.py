@@ -71,7 +71,7 @@ class TokenEncoders(nn.Module):
         if pieces and context_length is not None:
             for name, transformer in self.transformers.items():
                 in_context = transformer(**pieces["transformer"])
-                transformed[name] = _without_context(in_context, context_length, mask.size(1))
+                transformed[name] = _drop_context(in_context, context_length, mask.size(1))
 
         states = {}
         for name, encoder in self.encoders.items():
@@ -82,7 +82,7 @@ class TokenEncoders(nn.Module):
         return {role: states[name] for role, name in self._encoder_of.items()}
 
 
-def _without_context(vectors: Tensor, context_length: Tensor, length: int) -> Tensor:
+def _drop_context(vectors: Tensor, context_length: Tensor, length: int) -> Tensor:
     """The `length` vectors that follow each row's left context."""
     rows = torch.arange(len(vectors), device=vectors.device)[:, None]
     positions = context_length[:, None] + torch.arange(length, device=vectors.device)

@@ -7,7 +7,7 @@ from nested_structs.text.tokens import tokenize
 
 @Tokenizer.register("punctuation")
 class PunctuationTokenizer(Tokenizer):
-    """Cuts at white space and at punctuation marks. Registered as `punctuation`.
+    """Splits at white space and at punctuation marks. Registered as `punctuation`.
 
     # Parameters
 

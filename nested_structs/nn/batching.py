@@ -14,7 +14,9 @@ from nested_structs.nn.indexers import WordIndexer
 def padded_length(field: Field) -> int:
     """An indexed field's length in a batch: in word pieces, where it has them."""
     if isinstance(field, TextField):  # Its padding lengths tell how wide a word's row is too.
-        return max(len(rows) for each in field._indexed_tokens.values() for rows in each.values())
+        return max(
+            len(rows) for indexed in field._indexed_tokens.values() for rows in indexed.values()
+        )
     return max(field.get_padding_lengths().values(), default=0)
 
 
@@ -30,21 +32,21 @@ def batches(
     joinable = {name for name, field in instances[0].fields.items() if _can_join(field)}
     lengths = [
         max(
-            len(field) if name in joinable else _indexed_length(field, vocab)
+            len(field) if name in joinable else _index_and_measure(field, vocab)
             for name, field in instance.fields.items()
         )
         for instance in instances
     ]
-    for rows in _by_length(lengths, most_words, most_rows):
+    for rows in _group_by_length(lengths, most_words, most_rows):
         columns = {name: [instances[row][name] for row in rows] for name in instances[0].fields}
         tensors = {
-            name: _joined(fields, vocab) if name in joinable else _stacked(fields)
+            name: _index_jointly(fields, vocab) if name in joinable else _stack_fields(fields)
             for name, fields in columns.items()
         }
         yield rows, tensors
 
 
-def _by_length(
+def _group_by_length(
     lengths: list[int], most_words: int, most_rows: Optional[int]
 ) -> Iterator[list[int]]:
     rows: list[int] = []
@@ -56,7 +58,7 @@ def _by_length(
     yield rows
 
 
-def _indexed_length(field: Field, vocab: Vocabulary) -> int:
+def _index_and_measure(field: Field, vocab: Vocabulary) -> int:
     field.index(vocab)
     return padded_length(field)
 
@@ -76,23 +78,23 @@ def _is_local(indexer: TokenIndexer) -> bool:
     return type(indexer).tokens_to_indices is WordIndexer.tokens_to_indices
 
 
-def _stacked(fields: list[Field]) -> Any:
+def _stack_fields(fields: list[Field]) -> Any:
     lengths = [field.get_padding_lengths() for field in fields]
-    longest = {key: max(each.get(key, 0) for each in lengths) for key in set().union(*lengths)}
+    longest = {key: max(sizes.get(key, 0) for sizes in lengths) for key in set().union(*lengths)}
     return fields[0].batch_tensors([field.as_tensor(longest) for field in fields])
 
 
-def _joined(fields: list[TextField], vocab: Vocabulary) -> TextFieldTensors:
+def _index_jointly(fields: list[TextField], vocab: Vocabulary) -> TextFieldTensors:
     """Indexes the words of all the texts as one text, and deals the rows back."""
     text = TextField([token for field in fields for token in field], fields[0].token_indexers)
     text.index(vocab)
     lengths = torch.tensor([len(field) for field in fields])
     mask = torch.arange(int(lengths.max())) < lengths[:, None]
 
-    def padded(rows: torch.Tensor) -> torch.Tensor:
+    def pad(rows: torch.Tensor) -> torch.Tensor:
         return rows.new_zeros(mask.shape + rows.shape[1:]).index_put_((mask,), rows)
 
     return {
-        indexer: {key: padded(rows) for key, rows in tensors.items()}
+        indexer: {key: pad(rows) for key, rows in tensors.items()}
         for indexer, tensors in text.as_tensor(text.get_padding_lengths()).items()
     }

@@ -10,7 +10,7 @@ from allennlp.modules import TokenEmbedder
 from allennlp.modules.token_embedders import Embedding
 from torch import Tensor, nn
 
-from nested_structs.nn.indexers import WordIndexer, both_ends
+from nested_structs.nn.indexers import WordIndexer
 
 
 @TokenIndexer.register("character_ngrams")
@@ -39,20 +39,20 @@ class CharacterNgramsIndexer(WordIndexer):
         self._lengths = range(min_length, max_length + 1)
         self._uncounted_tag = uncounted_tag
 
-    def _ngrams(self, word: str) -> list[str]:
+    def _list_ngrams(self, word: str) -> list[str]:
         marked = f"^{both_ends(word)}$"
-        return list(map(marked.__getitem__, _slices(len(marked), self._lengths)))
+        return list(map(marked.__getitem__, _list_slices(len(marked), self._lengths)))
 
     def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:
         if self._uncounted_tag is not None and token.tag_ == self._uncounted_tag:
             return
         counts = counter[self._namespace]
-        for ngram in self._ngrams(token.ensure_text()):
+        for ngram in self._list_ngrams(token.ensure_text()):
             counts[ngram] += 1
 
     def index_word(self, vocabulary: Vocabulary, word: str) -> np.ndarray:
         known = vocabulary.get_token_to_index_vocabulary(self._namespace)
-        return np.fromiter(filter(None, map(known.get, self._ngrams(word))), dtype=np.int32)
+        return np.fromiter(filter(None, map(known.get, self._list_ngrams(word))), dtype=np.int32)
 
     def get_padding_lengths(self, indexed_tokens: IndexedTokenList) -> dict[str, int]:
         rows = indexed_tokens["ngrams"]
@@ -70,7 +70,7 @@ class CharacterNgramsIndexer(WordIndexer):
 
 
 @cache
-def _slices(size: int, lengths: range) -> list[slice]:
+def _list_slices(size: int, lengths: range) -> list[slice]:
     return [slice(start, start + n) for n in lengths for start in range(size - n + 1)]
 
 

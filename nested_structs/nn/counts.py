@@ -18,7 +18,7 @@ class PooledCounts(Metric):
     def __init__(self) -> None:
         self.counts: Counter[Any] = Counter()
 
-    def pooled(self, reset: bool) -> Counter[Any]:
+    def pool(self, reset: bool) -> Counter[Any]:
         """With `reset`, the counts of all workers; without it, this worker's counts so far."""
         counts = self.counts
         if not reset:

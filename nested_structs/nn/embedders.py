@@ -30,13 +30,13 @@ class _CharacterEmbedder(TokenEmbedder):
         device, characters = characters.device, on_host(characters)
         longest = int(characters.ne(0).sum(-1).max())
         # Shape: (distinct words, longest), (batch * length)
-        words, places = _distinct_rows(characters[..., :longest].flatten(0, -2))
-        words, mask, places = (to_device(each, device) for each in (words, words != 0, places))
+        words, places = _find_distinct_rows(characters[..., :longest].flatten(0, -2))
+        words, mask, places = (to_device(tensor, device) for tensor in (words, words != 0, places))
         vectors = self.encode(words.long(), mask)
         return vectors.index_select(0, places).view(*characters.shape[:-1], -1)
 
 
-def _distinct_rows(rows: Tensor) -> tuple[Tensor, Tensor]:
+def _find_distinct_rows(rows: Tensor) -> tuple[Tensor, Tensor]:
     """The distinct rows, and each row's place among them."""
     # torch compares rows as tensors, one pair at a time. Comparing bytes is far faster.
     strings = rows.contiguous().numpy().view(f"V{rows.size(1) * rows.element_size()}").ravel()
@@ -79,24 +79,27 @@ class CharacterCnn(_CharacterEmbedder):
         # Shape: (characters of all words, num_filters) each
         if torch.is_grad_enabled():
             vectors = self.embedding(characters) * mask[..., None]
-            features = [_convolved(each, vectors, mask) for each in self.convolutions]
+            features = [_convolve(convolution, vectors, mask) for convolution in self.convolutions]
             if mask.is_cuda:  # There, a bag's maximum has no backward pass in bfloat16.
-                features = [each.float() for each in features]
+                features = [feature.float() for feature in features]
         else:
             table = self.embedding.weight
-            features = [_looked_up(each, table, characters, mask) for each in self.convolutions]
+            features = [
+                _convolve_by_lookup(convolution, table, characters, mask)
+                for convolution in self.convolutions
+            ]
         lengths = mask.sum(1)
         rows, starts = (
             torch.arange(len(features[0]), device=mask.device),
             lengths.cumsum(0) - lengths,
         )
         return torch.cat(
-            [embedding_bag(rows, each, starts, mode="max") for each in features], 1
+            [embedding_bag(rows, feature, starts, mode="max") for feature in features], 1
         ).relu()
 
 
-def _looked_up(layer: Any, table: Tensor, characters: Tensor, mask: Tensor) -> Tensor:
-    """`_convolved` from ids, as a sum of what each character adds at its place in a window."""
+def _convolve_by_lookup(layer: Any, table: Tensor, characters: Tensor, mask: Tensor) -> Tensor:
+    """`_convolve` from ids, as a sum of what each character adds at its place in a window."""
     (width,), (padding,) = layer.kernel_size, layer.padding
     # Shape: (width, alphabet, num_filters)
     parts = table @ layer.weight.permute(2, 1, 0)
@@ -107,7 +110,7 @@ def _looked_up(layer: Any, table: Tensor, characters: Tensor, mask: Tensor) -> T
     return embedding_bag(rows, parts.flatten(0, 1), mode="sum")
 
 
-def _convolved(layer: Any, characters: Tensor, mask: Tensor) -> Tensor:
+def _convolve(layer: Any, characters: Tensor, mask: Tensor) -> Tensor:
     """A `Conv1d`'s output at the places in `mask`."""
     (width,), (padding,) = layer.kernel_size, layer.padding
     padded = pad(characters, (0, 0, padding, padding))

@@ -9,16 +9,16 @@ def reverse(sequences: Tensor, mask: Tensor) -> Tensor:
     """Reverses each sequence of a (batch, length, ...) tensor, and leaves its padding in place."""
     batch_size, length = mask.shape
     rows = torch.arange(batch_size, device=mask.device)[:, None]
-    return _gathered(sequences, length * rows + _mirrored(mask))
+    return _gather(sequences, length * rows + _mirror_positions(mask))
 
 
-def _mirrored(mask: Tensor) -> Tensor:
+def _mirror_positions(mask: Tensor) -> Tensor:
     """The position from which `reverse` fills each one."""
     positions = torch.arange(mask.size(1), device=mask.device)
     return torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
 
 
-def _gathered(vectors: Tensor, sources: Tensor) -> Tensor:
+def _gather(vectors: Tensor, sources: Tensor) -> Tensor:
     """`sources` index the first two dimensions as one."""
     return vectors.flatten(0, 1).index_select(0, sources.flatten()).view(vectors.shape)
 
@@ -84,10 +84,12 @@ class FastLstm(Seq2SeqEncoder):
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
         # The kernels work in the shape (length, batch, dim), and would copy any other.
         states = inputs.transpose(0, 1).contiguous()
-        sources = len(mask) * _mirrored(mask).T + torch.arange(len(mask), device=mask.device)
+        sources = len(mask) * _mirror_positions(mask).T + torch.arange(
+            len(mask), device=mask.device
+        )
         for depth, (ahead, back) in enumerate(zip(self.forwards, self.backwards, strict=True)):
             if depth:
                 states = self.dropout(states.transpose(0, 1)).transpose(0, 1)
-            from_right = _gathered(back(_gathered(states, sources))[0], sources)
+            from_right = _gather(back(_gather(states, sources))[0], sources)
             states = torch.cat([ahead(states)[0], from_right], dim=-1)
         return states.transpose(0, 1).contiguous() * mask[..., None]

@@ -108,7 +108,7 @@ class Ensemble(Model):
         return list(map(vote, zip(*found, strict=True)))
 
 
-def summed_scores(found: Iterable[Iterable[Span]]) -> dict[Span, float]:
+def sum_scores(found: Iterable[Iterable[Span]]) -> dict[Span, float]:
     """Each span's scores, summed over the members that found it. One with no score counts 1."""
     totals: dict[Span, float] = defaultdict(float)
     for spans in found:

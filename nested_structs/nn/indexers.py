@@ -14,7 +14,7 @@ MOST_CHARACTERS = 100
 _CACHED_WORDS = 100_000
 
 
-def both_ends(word: str, most: int = MOST_CHARACTERS) -> str:
+def shorten_word(word: str, most: int = MOST_CHARACTERS) -> str:
     """The word, or its start and its end if it has more than `most` characters."""
     return word if len(word) <= most else word[: most // 2] + word[-(most // 2) :]
 
@@ -80,7 +80,7 @@ class CharacterIndexer(WordIndexer):
             counts[character] += 1
 
     def index_word(self, vocabulary: Vocabulary, word: str) -> bytes:
-        characters = (_WORD_EDGE, *both_ends(word, self._max_characters), _WORD_EDGE)
+        characters = (_WORD_EDGE, *shorten_word(word, self._max_characters), _WORD_EDGE)
         ids = [vocabulary.get_token_index(c, self._namespace) for c in characters]
         return array("i", ids + [0] * (self._width - len(ids))).tobytes()
 

@@ -76,7 +76,7 @@ class StructuredModel(Model, Generic[Batch, Scores]):
 
     def average(self, scores: Sequence[Scores]) -> Scores:
         """The mean of the scores that such models gave one batch."""
-        tensors = [each for each in scores if isinstance(each, Tensor)]
+        tensors = [member for member in scores if isinstance(member, Tensor)]
         if len(tensors) < len(scores):
             raise NotImplementedError(f"The scores of {type(self).__name__} cannot be averaged.")
         return mean(tensors)  # type: ignore[return-value]

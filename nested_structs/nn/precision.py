@@ -5,23 +5,24 @@ from contextlib import contextmanager
 from functools import cache
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
-def gpu_precision() -> torch.dtype:
-    """bfloat16, which cannot overflow, where the GPU has it without emulation."""
-    try:
+def gpu_precision(device: torch.device | int | None = None) -> torch.dtype:
+    """Returns bfloat16, which cannot overflow, if the GPU has it natively, and otherwise float16.
+
+    `device` is the GPU that trains; by default, the current one.
+    """
+    with torch.cuda.device(device):
         is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-    except (TypeError, NameError):  # A torch whose LSTMs lack it, or a GPU that is simulated.
-        is_native = False
     return torch.bfloat16 if is_native else torch.float16
 
 
 @cache
 def _cpu_has_bfloat16() -> bool:
-    """The CPU's flags are not enough: oneDNN may be absent, or capped by ONEDNN_MAX_CPU_ISA."""
+    """Asks the CPU's flags and oneDNN, which may be absent or capped by ONEDNN_MAX_CPU_ISA."""
     return (
-        torch.__version__ >= "2.5"
-        and torch.cpu._is_avx512_bf16_supported()
+        torch.cpu._is_avx512_bf16_supported()
         and torch.backends.mkldnn.is_available()
         and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     )
@@ -36,8 +37,6 @@ def fast_matmuls(device: torch.device, enabled: bool = True) -> Iterator[None]:
     if not (enabled and device.type == "cpu" and _cpu_has_bfloat16()):
         yield
         return
-    from torch.nn.attention import SDPBackend, sdpa_kernel
-
     # In bfloat16, the CPU's fused attention has a far slower backward pass than the plain one.
     with torch.autocast("cpu", dtype=torch.bfloat16), sdpa_kernel(SDPBackend.MATH):
         yield

@@ -63,7 +63,9 @@ class PretrainedVectors(Embedding):
     ) -> None:
         super().__init__(vocab=vocab, **kwargs)
         self._vocab, dim = vocab, self.weight.size(1)
-        self.table = _shared_table(pretrained_file, dim) if pretrained_file else _Table.empty(dim)
+        self.table = (
+            _load_shared_table(pretrained_file, dim) if pretrained_file else _Table.empty(dim)
+        )
         if pretrained_file:
             nn.init.zeros_(self.weight)
 
@@ -114,7 +116,7 @@ class _Table(nn.Module):
 _tables: WeakValueDictionary[object, _Table] = WeakValueDictionary()
 
 
-def _shared_table(file: str, dim: int) -> _Table:
+def _load_shared_table(file: str, dim: int) -> _Table:
     """LHBN builds an embedder for each of its encoders, and they all get one table."""
     path = Path(file)
     stat = path.stat() if "://" not in file and path.is_file() else None
@@ -134,7 +136,7 @@ def _read(file: str, dim: int) -> _Table:
     with EmbeddingsTextFile(file, "utf-8-sig") as lines, numpy.errstate(over="ignore"):
         for number, line in enumerate(Tqdm.tqdm(lines), 2 if lines.num_tokens else 1):
             word, *fields = line.rstrip().split(" ")
-            if (vector := _vector(fields, dim)) is not None:
+            if (vector := _parse_vector(fields, dim)) is not None:
                 hashes.append(_hash(word))
                 numbers += vector.tobytes()
             elif not hashes and fields:
@@ -156,7 +158,7 @@ def _read(file: str, dim: int) -> _Table:
     return _Table(torch.from_numpy(keys), torch.from_numpy(vectors))
 
 
-def _vector(fields: list[str], dim: int) -> Optional[numpy.ndarray]:
+def _parse_vector(fields: list[str], dim: int) -> Optional[numpy.ndarray]:
     try:
         vector = numpy.array(list(map(float, fields)), numpy.float16)
     except ValueError:

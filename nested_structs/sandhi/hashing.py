@@ -17,8 +17,8 @@ class Stretches:
     """Polynomial hashes, modulo 2**64: letter `n` of a string counts `_BASE**n` times."""
 
     def __init__(self, codes: NDArray[np.uint8]) -> None:
-        self.powers = _powers(_BASE, len(codes) + 1)
-        self.inverses = _powers(pow(_BASE, -1, 2**64), len(codes) + 1)
+        self.powers = _list_powers(_BASE, len(codes) + 1)
+        self.inverses = _list_powers(pow(_BASE, -1, 2**64), len(codes) + 1)
         self.prefixes = np.zeros(len(codes) + 1, np.uint64)
         np.cumsum(_ALIKE[codes] * self.powers[:-1], out=self.prefixes[1:])
 
@@ -26,13 +26,13 @@ class Stretches:
         return (self.prefixes[end] - self.prefixes[start]) * self.inverses[start]
 
 
-def hashes_of(texts: list[str]) -> Hashes:
+def hash_texts(texts: list[str]) -> Hashes:
     """As `Stretches` hashes them."""
     ends = np.cumsum([0, *map(len, texts)])
     return Stretches(np.frombuffer("".join(texts).encode(), np.uint8)).between(ends[:-1], ends[1:])
 
 
-def mixed(*parts: Hashes | Ints | int) -> Hashes:
+def mix_hashes(*parts: Hashes | Ints | int) -> Hashes:
     """One hash for each tuple of numbers. Its highest bits are its best."""
     result = np.zeros(1, np.uint64)
     for part in parts:
@@ -40,11 +40,11 @@ def mixed(*parts: Hashes | Ints | int) -> Hashes:
     return result
 
 
-def top_bits(hashes: Hashes, bits: int) -> Ints:
+def take_top_bits(hashes: Hashes, bits: int) -> Ints:
     return (hashes >> np.uint64(64 - bits)).view(np.int64)
 
 
-def _powers(base: int, size: int) -> Hashes:
+def _list_powers(base: int, size: int) -> Hashes:
     factors = np.full(size, base, np.uint64)
     factors[0] = 1
     return np.cumprod(factors)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nested_structs.sandhi.hashing import Hashes, Stretches, hashes_of, mixed
+from nested_structs.sandhi.hashing import Hashes, Stretches, hash_texts, mix_hashes
 from nested_structs.sandhi.lines import CUTS, Line, Segment
 from nested_structs.sandhi.paths import Flags, Graph, Ints
 from nested_structs.text.sanskrit.junctions import (
@@ -34,7 +34,7 @@ _ENDINGS = """
     inO iRO IBiH IByaH Izu unA uRA ave avaH uBiH uByaH UnAm URAm uzu Uni URi ataH ati anti ate
     ante asi ase Ami AmaH atu antu
 """
-_LONG_ENDINGS = hashes_of(_ENDINGS.split())
+_LONG_ENDINGS = hash_texts(_ENDINGS.split())
 _SHORTEST_STEM = 2
 
 
@@ -54,7 +54,7 @@ class _Rules:
         self.dropped = np.array([rule.dropped for rule in rules])
         self.fused = np.array([rule.fused for rule in rules])
         self.lengths = np.array([len(rule.letters) for rule in rules])
-        self.hashes = hashes_of([rule.letters for rule in rules])
+        self.hashes = hash_texts([rule.letters for rule in rules])
         self.has_vowel = np.array([not set(VOWELS).isdisjoint(rule.letters) for rule in rules])
 
 
@@ -88,7 +88,7 @@ class Edges(NamedTuple):
         return Edges(self.start[wanted], self.end[wanted])
 
 
-class Gold(NamedTuple):
+class GoldSegments(NamedTuple):
     edges: Edges
     is_member: Flags
 
@@ -120,12 +120,12 @@ class Lattice:
 
         words = np.arange(len(self.word_starts))
         self._first, self._last = 2 * self.word_starts + words, 2 * self.word_ends + words
-        starts = self._nodes(_STARTS, self.word_starts, is_end=False)
-        ends = self._nodes(_ENDS, self.word_ends, is_end=True)
+        starts = self._find_nodes(_STARTS, self.word_starts, is_end=False)
+        ends = self._find_nodes(_ENDS, self.word_ends, is_end=True)
         self.starts = starts.select(np.isin(starts.state, np.r_[ends.state, self._first]))
         self.ends = ends.select(np.isin(ends.state, np.r_[starts.state, self._last]))
 
-    def _nodes(self, rules: _Rules, at_word_edge: Ints, is_end: bool) -> Nodes:
+    def _find_nodes(self, rules: _Rules, at_word_edge: Ints, is_end: bool) -> Nodes:
         first, second, third = (
             rules.context[n, np.roll(self.codes, 1 + is_end - n)] for n in range(3)
         )
@@ -157,19 +157,19 @@ class Lattice:
         return Graph(source, target, self.starts.word[start], self._first, self._last)
 
     @cached_property
-    def gold(self) -> Gold | None:
+    def gold(self) -> GoldSegments | None:
         """The right segments, where they can be reached; `None` if no line has an answer."""
         if all(line.gold is None and line.segmented is None for line in self.lines):
             return None
         encoded = [line.gold or b"" for line in self.lines]
         table = np.frombuffer(b"".join(encoded), np.uint8).reshape(-1, 4).astype(np.int64)
         advance, start_rule, end_rule, is_member = table.T
-        sizes = np.array([len(each) // 4 for each in encoded])
+        sizes = np.array([len(gold) // 4 for gold in encoded])
         reached = np.r_[0, np.cumsum(advance)]
         end = reached[1:] + np.repeat(self._line_starts - reached[np.cumsum(sizes) - sizes], sizes)
         start = end - advance - _STARTS.fused[start_rule]
         edges = Edges(self.starts.find(start, start_rule), self.ends.find(end, end_rule))
-        return Gold(edges, is_member > 0)
+        return GoldSegments(edges, is_member > 0)
 
     def lengths(self, edges: Edges) -> Ints:
         """Of the forms."""
@@ -190,7 +190,7 @@ class Lattice:
         has_stem = stem_end[edges.end] - starts.place[edges.start] >= _SHORTEST_STEM
         forms = offset + scale * through[edges.end]
         stems = np.where(has_stem, offset + scale * text.prefixes[stem_end][edges.end], ~forms)
-        return mixed(forms), mixed(~stems + np.uint64(1))
+        return mix_hashes(forms), mix_hashes(~stems + np.uint64(1))
 
     def _stem_ends(self, through: Hashes) -> Ints:
         text, ends = self.stretches, self.ends

@@ -1,16 +1,22 @@
 """What counting the training text tells of forms, of stems, and of neighbouring segments."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, Optional
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, Optional
 
 import numpy as np
 import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.util import is_distributed, lazy_groups_of
+from allennlp.training import GradientDescentTrainer, TrainerCallback
 from numpy.typing import NDArray
 
-from nested_structs.sandhi.hashing import Hashes, mixed, top_bits
+from nested_structs.sandhi.hashing import Hashes, mix_hashes, take_top_bits
 from nested_structs.sandhi.lattice import Edges, Lattice
 from nested_structs.sandhi.lines import CUTS
 from nested_structs.sandhi.paths import Ints
+
+logger = logging.getLogger(__name__)
 
 FOLDS = 16
 USES, MATCHES, MEMBERS = range(3)
@@ -21,6 +27,7 @@ Counts = NDArray[np.int32]
 
 _FILTER_BITS = 23
 _LEAST_PAIRS = 2
+_LINES_AT_ONCE = 256
 
 
 class Table(torch.nn.Module):
@@ -40,7 +47,7 @@ class Table(torch.nn.Module):
 
     def start_counting(self, hashes: Hashes, least: int = 1) -> None:
         """Empties the table, and gives a row to each hash that comes at least so often."""
-        keys, times = np.unique(top_bits(hashes, self._key_bits), return_counts=True)
+        keys, times = np.unique(take_top_bits(hashes, self._key_bits), return_counts=True)
         self._fill(keys[times >= least], FOLDS + 1)
 
     def add(self, rows: Ints, folds: Ints, columns: Ints) -> None:
@@ -54,8 +61,8 @@ class Table(torch.nn.Module):
 
     def rows(self, hashes: Hashes) -> Ints:
         """-1, which is a row of zeros, for a hash that is not there."""
-        likely = np.flatnonzero(self._filter[top_bits(hashes, _FILTER_BITS)])
-        keys = top_bits(hashes[likely], self._key_bits)
+        likely = np.flatnonzero(self._filter[take_top_bits(hashes, _FILTER_BITS)])
+        keys = take_top_bits(hashes[likely], self._key_bits)
         found = np.searchsorted(self._keys, keys)
         rows = np.full(len(hashes), -1)
         rows[likely] = np.where(self._keys[found] == keys, found, -1)
@@ -119,10 +126,10 @@ class Lexicon(torch.nn.Module):
     def look_up(self, lattice: Lattice) -> tuple[Entries, Entries]:
         """The forms and the stems of the lattice's edges."""
         folds = self._folds(lattice, lattice.graph.word)
-        forms, stems = (self._entries(keys, folds) for keys in lattice.keys(lattice.edges))
+        forms, stems = (self._look_up_entries(keys, folds) for keys in lattice.keys(lattice.edges))
         return forms, stems
 
-    def _entries(self, keys: Hashes, folds: Optional[Ints]) -> Entries:
+    def _look_up_entries(self, keys: Hashes, folds: Optional[Ints]) -> Entries:
         rows = self.entries.rows(keys)
         counts = self.entries.counts(rows, folds).reshape(len(rows), len(CUTS), 3)
         if folds is not None:  # Had the fold not been counted, these would have no row.
@@ -139,7 +146,9 @@ class Lexicon(torch.nn.Module):
 
     def together(self, left: Hashes, right: Hashes, lattice: Lattice, words: Ints) -> Counts:
         """Shape: (pairs, cuts). How often a form is followed by a form, or by a stem."""
-        counts = self.pairs.counts(self.pairs.rows(mixed(left, right)), self._folds(lattice, words))
+        counts = self.pairs.counts(
+            self.pairs.rows(mix_hashes(left, right)), self._folds(lattice, words)
+        )
         return counts * (counts.sum(1, keepdims=True) >= _LEAST_PAIRS)
 
     def _folds(self, lattice: Lattice, words: Ints) -> Optional[Ints]:
@@ -152,7 +161,7 @@ class Lexicon(torch.nn.Module):
         for lattice in lattices():
             assert lattice.gold is not None
             keys += lattice.keys(lattice.gold.edges)
-            pairs += [hashes for hashes, _ in _pairs(lattice, lattice.gold.edges)]
+            pairs += [hashes for hashes, _ in _hash_pairs(lattice, lattice.gold.edges)]
         self.entries.start_counting(np.concatenate(keys))
         self.pairs.start_counting(np.concatenate(pairs), _LEAST_PAIRS)
         for lattice in lattices():
@@ -175,7 +184,7 @@ class Lexicon(torch.nn.Module):
             matches = np.sort((lattice.edges.start << 32 | rows)[rows >= 0])
             matches = matches[np.diff(matches, prepend=-1) > 0]
             add(matches & (2**32 - 1), matches >> 32, MATCHES)
-        for hashes, words in _pairs(lattice, gold):
+        for hashes, words in _hash_pairs(lattice, gold):
             self.pairs.add(
                 self.pairs.rows(hashes), _folds(lattice, words), lattice.cut_of_word[words]
             )
@@ -185,7 +194,7 @@ def _folds(lattice: Lattice, words: Ints) -> Ints:
     return np.array([line.fold % FOLDS for line in lattice.lines])[lattice.line_of_word][words]
 
 
-def _pairs(lattice: Lattice, path: Edges) -> list[tuple[Hashes, Ints]]:
+def _hash_pairs(lattice: Lattice, path: Edges) -> list[tuple[Hashes, Ints]]:
     """Each form with the next form, and with the next stem; and the words that they start in.
 
     Within a word, the pair with the stem counts twice, and so is kept though it is seen once.
@@ -195,6 +204,27 @@ def _pairs(lattice: Lattice, path: Edges) -> list[tuple[Hashes, Ints]]:
     in_word = np.flatnonzero(np.diff(words) == 0)
     forms, stems = lattice.keys(path)
     return [
-        (mixed(forms[left], keys[left + 1]), words[left])
+        (mix_hashes(forms[left], keys[left + 1]), words[left])
         for left, keys in ((in_line, forms), (in_line, stems), (in_word, stems))
     ]
+
+
+@TrainerCallback.register("count_segments")
+class CountSegments(TrainerCallback):
+    """Counts the segments of the training data. Registered as `count_segments`."""
+
+    def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+        super().on_start(trainer, *args, **kwargs)
+        if is_distributed():
+            raise ConfigurationError("The segmenter trains in one process: remove `distributed`.")
+
+        def lattices() -> Iterator[Lattice]:
+            lines = (instance["lines"].line for instance in trainer.data_loader.iter_instances())
+            return map(Lattice, lazy_groups_of((x for x in lines if x.gold), _LINES_AT_ONCE))
+
+        lexicon = trainer.model.lexicon
+        logger.info("Counting the segments of the training data.")
+        lexicon.count(lattices)
+        logger.info(
+            f"Found {len(lexicon.entries):,} forms and stems, {len(lexicon.pairs):,} pairs."
+        )

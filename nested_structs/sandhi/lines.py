@@ -25,7 +25,7 @@ class Segment(NamedTuple):
     start: int
     end: int
     is_member: bool
-    """Whether the next segment goes on with its compound."""
+    """Whether the next segment continues its compound."""
 
 
 class Reading(NamedTuple):
@@ -37,7 +37,7 @@ class Reading(NamedTuple):
 
 @dataclass(slots=True)
 class Line:
-    """Printed letters from one pause to the next, with one space or hyphen at each given cut."""
+    """Printed letters from one pause to the next, with one space or hyphen at each given boundary."""
 
     text: str
     cut: str = "dcs"
@@ -55,7 +55,7 @@ def checked_cut(cut: str) -> str:
     return cut
 
 
-def segments_of(segmented: str) -> list[tuple[str, bool]]:
+def parse_segments(segmented: str) -> list[tuple[str, bool]]:
     """Each segment's pausal form, and whether it is a member."""
     return [(pausal(form), bool(hyphen)) for form, hyphen in _SEGMENT.findall(segmented)]
 
@@ -66,7 +66,7 @@ def encode(text: str, segmented: str) -> bytes | None:
     A segment at the end of a printed word counts as no member, since the text already says so.
     """
     words = text.replace("-", " ").split()
-    segments = segments_of(segmented)
+    segments = parse_segments(segmented)
     pieces = PrintedWord("".join(words)).align([form for form, _ in segments])
     word_ends = set(accumulate(map(len, words)))
     numbers, last = bytearray(), 0

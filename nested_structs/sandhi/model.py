@@ -13,8 +13,8 @@ from torch import Tensor
 from nested_structs.nn.counts import PooledCounts
 from nested_structs.nn.ensemble import Ensemble
 from nested_structs.nn.model import StructuredModel
-from nested_structs.sandhi.lattice import Gold, Lattice
-from nested_structs.sandhi.lines import Line, Reading, segments_of
+from nested_structs.sandhi.lattice import GoldSegments, Lattice
+from nested_structs.sandhi.lines import Line, Reading, parse_segments
 from nested_structs.sandhi.paths import Floats, Graph
 from nested_structs.sandhi.ranker import Candidates
 from nested_structs.scoring.segments import count_segments, plain_segments, segment_scores
@@ -36,12 +36,12 @@ class SegmentScores(PooledCounts):
         for word, gap in zip(words, [c for c in line.text if c in " -"], strict=False):
             last += len(word.segments)
             found[last] = found[last][0], gap == "-"
-        sides = segments_of(line.segmented or ""), found
-        gold, predicted = (plain_segments(each, stems=line.cut == "nectis") for each in sides)
+        sides = parse_segments(line.segmented or ""), found
+        gold, predicted = (plain_segments(side, stems=line.cut == "nectis") for side in sides)
         self.counts.update(count_segments(gold, predicted))
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
-        return segment_scores(self.pooled(reset))
+        return segment_scores(self.pool(reset))
 
 
 class SandhiBatch(NamedTuple):
@@ -51,7 +51,7 @@ class SandhiBatch(NamedTuple):
     k_best: int
 
     @property
-    def gold(self) -> Optional[Gold]:
+    def gold(self) -> Optional[GoldSegments]:
         return self.lattice.gold
 
 

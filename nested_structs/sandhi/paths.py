@@ -61,8 +61,8 @@ class Graph:
     def best(self, weights: Floats) -> BestPaths:
         forward, backward = self._forward(weights, np.maximum), self._backward(weights, np.maximum)
         reaching, leaving = forward[self.source] + weights, backward[self.target] + weights
-        into = _edge_at(self.target, reaching == forward[self.target], len(forward))
-        out_of = _edge_at(self.source, leaving == backward[self.source], len(forward))
+        into = _find_edge(self.target, reaching == forward[self.target], len(forward))
+        out_of = _find_edge(self.source, leaving == backward[self.source], len(forward))
         found, edges = [], into[self.last]
         while len(edges := edges[edges >= 0]):
             found.append(edges)
@@ -81,7 +81,7 @@ class Graph:
             source = int(self.source[edge])
             exits[source].append((backward[source] - leaving[edge], edge, int(self.target[edge])))
         for first, last in zip(self.first.tolist(), self.last.tolist(), strict=True):
-            yield list(islice(_in_order(exits, first, last), k))
+            yield list(islice(_yield_in_order(exits, first, last), k))
 
     def _forward(self, weights: Floats, add: np.ufunc = np.logaddexp) -> Floats:
         return self._sweep(weights, add, self.first, *self._ends, self._steps)
@@ -100,13 +100,13 @@ class Graph:
         return sums
 
 
-def _edge_at(states: Ints, is_best: Flags, size: int) -> Ints:
+def _find_edge(states: Ints, is_best: Flags, size: int) -> Ints:
     edges = np.full(size, -1)
     edges[states[is_best]] = np.flatnonzero(is_best)
     return edges
 
 
-def _in_order(
+def _yield_in_order(
     exits: dict[int, list[tuple[float, int, int]]], first: int, last: int
 ) -> Iterator[list[int]]:
     """An exit has what taking it loses against the best way on, its edge, and its target."""

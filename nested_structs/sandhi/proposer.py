@@ -7,7 +7,7 @@ import torch
 from allennlp.common import FromParams
 from torch import Tensor
 
-from nested_structs.sandhi.hashing import Hashes, mixed, top_bits
+from nested_structs.sandhi.hashing import Hashes, mix_hashes, take_top_bits
 from nested_structs.sandhi.lattice import Lattice, Nodes
 from nested_structs.sandhi.lexicon import MATCHES, USES, Counts, Entries
 from nested_structs.sandhi.lines import CUTS
@@ -22,7 +22,7 @@ _HALF_OCTAVES = np.ceil(2 * np.log2(np.arange(1, 2**20))).astype(np.uint8)
 _PACE = 4.0
 
 
-def node_features(
+def hash_node_features(
     lattice: Lattice,
     nodes: Nodes,
     windows: Sequence[tuple[int, int]],
@@ -33,10 +33,10 @@ def node_features(
 
     `windows_by_cut` also tell apart the cuts, and whether a space or a hyphen stands at the node.
     """
-    rule = mixed(salt, nodes.rule)
-    in_setting = mixed(rule, lattice.gaps[nodes.place], lattice.cut_of_word[nodes.word])
+    rule = mix_hashes(salt, nodes.rule)
+    in_setting = mix_hashes(rule, lattice.gaps[nodes.place], lattice.cut_of_word[nodes.word])
     features = [
-        mixed(
+        mix_hashes(
             kind
             + np.uint64(before)
             + lattice.stretches.between(nodes.place - before, nodes.place + after)
@@ -47,7 +47,7 @@ def node_features(
     return np.stack(features, axis=1)
 
 
-def rows_of(table: Tensor, rows: Ints) -> Tensor:
+def select_rows(table: Tensor, rows: Ints) -> Tensor:
     """As `table[rows]`, with a gradient that is several times quicker."""
     index = torch.from_numpy(rows.reshape(-1)).to(table.device)
     return table.index_select(0, index).view(*rows.shape, *table.shape[1:])
@@ -81,22 +81,22 @@ class Proposer(torch.nn.Module, FromParams):
         )
         known = np.where(forms.rows >= 0, 2, stems.rows >= 0)
         shape = np.ravel_multi_index((cut, length, flanks, known), self.shapes.shape)
-        lexical = rows_of(self.shapes.view(-1), shape)
+        lexical = select_rows(self.shapes.view(-1), shape)
         for grades, entries in zip(self.grades, (forms, stems), strict=True):
             found = np.flatnonzero(entries.rows >= 0)
             tables = cut[found, None] * len(CUTS) + np.arange(len(CUTS))
             rows = tables * _GRADES**2 + _grade(entries.counts[found])
             index = torch.from_numpy(found).to(lexical.device)
-            lexical = lexical.index_add(0, index, rows_of(grades.view(-1), rows).sum(1))
+            lexical = lexical.index_add(0, index, select_rows(grades.view(-1), rows).sum(1))
         starts, ends = (
             self._score(lattice, lattice.starts, 0),
             self._score(lattice, lattice.ends, 1),
         )
-        return rows_of(starts, start) + rows_of(ends, end) + _PACE * lexical
+        return select_rows(starts, start) + select_rows(ends, end) + _PACE * lexical
 
     def _score(self, lattice: Lattice, nodes: Nodes, salt: int) -> Tensor:
-        features = node_features(lattice, nodes, _WINDOWS, _WINDOWS_BY_CUT, salt)
-        return rows_of(self.letters, top_bits(features, self._bits)).sum(1)
+        features = hash_node_features(lattice, nodes, _WINDOWS, _WINDOWS_BY_CUT, salt)
+        return select_rows(self.letters, take_top_bits(features, self._bits)).sum(1)
 
 
 def _grade(counts: Counts) -> Ints:

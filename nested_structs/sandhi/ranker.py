@@ -8,18 +8,18 @@ from allennlp.common import FromParams
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from nested_structs.sandhi.hashing import top_bits
+from nested_structs.sandhi.hashing import take_top_bits
 from nested_structs.sandhi.lattice import Edges, Lattice
 from nested_structs.sandhi.lexicon import MATCHES, MEMBERS, USES, Entries, Lexicon
 from nested_structs.sandhi.lines import CUTS
 from nested_structs.sandhi.paths import Floats, Graph, Ints
-from nested_structs.sandhi.proposer import node_features, rows_of
+from nested_structs.sandhi.proposer import hash_node_features, select_rows
 
 _START_WINDOWS, _END_WINDOWS = ((1, 1), (0, 2), (0, 3)), ((1, 1), (2, 0), (3, 0), (4, 0))
 # Five figures for the form and the stem in each cut; the length and the cut.
-_OWN_FIGURES = 5 * 2 * len(CUTS) + 2
+_OWN_FEATURES = 5 * 2 * len(CUTS) + 2
 # Two counts with the neighbour on each side in each cut; the proposer's score and margin.
-_CONTEXT_FIGURES = 2 * 2 * len(CUTS) + 3
+_CONTEXT_FEATURES = 2 * 2 * len(CUTS) + 3
 
 
 class Candidates(NamedTuple):
@@ -65,9 +65,9 @@ class Ranker(nn.Module, FromParams):
         self._bits = bits
         self.entry_vectors = nn.Parameter(torch.randn(entries + 1, embedding_dim) / 50)
         self.letter_vectors = nn.Parameter(torch.randn(2**bits, embedding_dim) / 50)
-        self.segment = nn.Linear(2 * embedding_dim + _OWN_FIGURES, segment_dim)
+        self.segment = nn.Linear(2 * embedding_dim + _OWN_FEATURES, segment_dim)
         self.lstm = nn.LSTM(segment_dim, segment_dim, bidirectional=True)
-        self.hidden = nn.Linear(segment_dim + _OWN_FIGURES + _CONTEXT_FIGURES, hidden_dim)
+        self.hidden = nn.Linear(segment_dim + _OWN_FEATURES + _CONTEXT_FEATURES, hidden_dim)
         self.neighbours = nn.Linear(segment_dim, 2 * hidden_dim, bias=False)
         self.left = nn.Linear(segment_dim, hidden_dim, bias=False)
         self.right = nn.Linear(segment_dim, hidden_dim, bias=False)
@@ -75,19 +75,19 @@ class Ranker(nn.Module, FromParams):
 
     def forward(self, lattice: Lattice, candidates: Candidates, lexicon: Lexicon) -> Tensor:
         """Shape: (candidates, 2)"""
-        own = self._tensor(_own_figures(lattice, candidates))
-        context = self._tensor(_context_figures(lattice, candidates, lexicon))
+        own = self._to_tensor(_compute_own_features(lattice, candidates))
+        context = self._to_tensor(_compute_context_features(lattice, candidates, lexicon))
         vectors = self._embed(lattice, candidates, lexicon)
         # Shape: (candidates, segment_dim)
         segments = self.segment(torch.cat([vectors, own], 1)).relu()
         as_before, as_after = self.neighbours(segments).chunk(2, dim=1)
         hidden = (
             self.hidden(torch.cat([segments, own, context], 1))
-            + _rows_or_zeros(as_before, candidates.before)
-            + _rows_or_zeros(as_after, candidates.after)
-            + self._sentence(segments, lattice, candidates)
+            + _select_or_zero(as_before, candidates.before)
+            + _select_or_zero(as_after, candidates.after)
+            + self._encode_context(segments, lattice, candidates)
         )
-        return self.output(hidden.relu()) + self._tensor(candidates.scores)[:, None]
+        return self.output(hidden.relu()) + self._to_tensor(candidates.scores)[:, None]
 
     def _embed(self, lattice: Lattice, candidates: Candidates, lexicon: Lexicon) -> Tensor:
         rows = np.c_[candidates.forms.rows, candidates.stems.rows]
@@ -95,22 +95,25 @@ class Ranker(nn.Module, FromParams):
         starts = lattice.starts.select(candidates.edges.start)
         ends = lattice.ends.select(candidates.edges.end)
         letters = np.c_[
-            node_features(lattice, starts, _START_WINDOWS, [(0, 0)], 0),
-            node_features(lattice, ends, _END_WINDOWS, [(0, 0)], 1),
+            hash_node_features(lattice, starts, _START_WINDOWS, [(0, 0)], 0),
+            hash_node_features(lattice, ends, _END_WINDOWS, [(0, 0)], 1),
         ]
-        bags = (ranks, self.entry_vectors), (top_bits(letters, self._bits), self.letter_vectors)
-        return torch.cat([rows_of(table, rows).sum(1) for rows, table in bags], 1)
+        bags = (
+            (ranks, self.entry_vectors),
+            (take_top_bits(letters, self._bits), self.letter_vectors),
+        )
+        return torch.cat([select_rows(table, rows).sum(1) for rows, table in bags], 1)
 
-    def _sentence(self, segments: Tensor, lattice: Lattice, candidates: Candidates) -> Tensor:
+    def _encode_context(self, segments: Tensor, lattice: Lattice, candidates: Candidates) -> Tensor:
         """What the best reading has wholly before each candidate, and wholly after it."""
         graph, path = candidates.graph, candidates.path
         lines = lattice.line_of_word[graph.word]
-        forward, backward = self._read(rows_of(segments, path), lines[path]).chunk(2, dim=1)
+        forward, backward = self._read(select_rows(segments, path), lines[path]).chunk(2, dim=1)
         before = np.searchsorted(graph.target[path], graph.source, "right") - 1
         after = np.searchsorted(graph.source[path], graph.target)
         line_of_step = np.r_[lines[path], -1]
         before, after = (np.where(line_of_step[n] == lines, n, -1) for n in (before, after))
-        return _rows_or_zeros(self.left(forward), before) + _rows_or_zeros(
+        return _select_or_zero(self.left(forward), before) + _select_or_zero(
             self.right(backward), after
         )
 
@@ -119,18 +122,18 @@ class Ranker(nn.Module, FromParams):
         sizes = np.bincount(lines)
         columns = np.arange(len(lines)) - (np.cumsum(sizes) - sizes)[lines]
         order = np.lexsort((lines, -sizes[lines], columns))
-        packed = PackedSequence(rows_of(steps, order), torch.from_numpy(np.bincount(columns)))
-        return rows_of(self.lstm(packed)[0].data, np.argsort(order))
+        packed = PackedSequence(select_rows(steps, order), torch.from_numpy(np.bincount(columns)))
+        return select_rows(self.lstm(packed)[0].data, np.argsort(order))
 
-    def _tensor(self, figures: Floats) -> Tensor:
+    def _to_tensor(self, figures: Floats) -> Tensor:
         return torch.from_numpy(figures).to(self.output.weight)
 
 
-def _rows_or_zeros(table: Tensor, rows: Ints) -> Tensor:
-    return rows_of(nn.functional.pad(table, (0, 0, 1, 0)), rows + 1)
+def _select_or_zero(table: Tensor, rows: Ints) -> Tensor:
+    return select_rows(nn.functional.pad(table, (0, 0, 1, 0)), rows + 1)
 
 
-def _own_figures(lattice: Lattice, candidates: Candidates) -> Floats:
+def _compute_own_features(lattice: Lattice, candidates: Candidates) -> Floats:
     counts = np.concatenate([candidates.forms.counts, candidates.stems.counts], axis=1)
     uses, matches, members = (counts[..., n].astype(np.float32) for n in (USES, MATCHES, MEMBERS))
     return np.c_[
@@ -144,7 +147,7 @@ def _own_figures(lattice: Lattice, candidates: Candidates) -> Floats:
     ]
 
 
-def _context_figures(lattice: Lattice, candidates: Candidates, lexicon: Lexicon) -> Floats:
+def _compute_context_features(lattice: Lattice, candidates: Candidates, lexicon: Lexicon) -> Floats:
     own, forms = np.arange(len(candidates.scores)), candidates.forms.keys
     pairs = [
         lexicon.together(forms[left], keys[right], lattice, candidates.graph.word)

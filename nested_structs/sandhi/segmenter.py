@@ -98,16 +98,16 @@ class Segmenter(SandhiModel):
         assert gold is not None
         words = lattice.starts.word[gold.edges.start]
         sizes = np.bincount(words, minlength=len(lattice.word_starts))
-        is_proposed = _positions(lattice.edges, gold.edges) >= 0
-        position = _positions(scores.candidates.edges, gold.edges)
+        is_proposed = _find_positions(lattice.edges, gold.edges) >= 0
+        position = _find_positions(scores.candidates.edges, gold.edges)
         is_member = np.r_[gold.is_member, False][position]
         is_ranked = (np.c_[~is_member, is_member] & (position >= 0)[:, None]).reshape(-1)
-        first = _log_loss(scores.proposed, lattice.graph, is_proposed, sizes)
-        second = _log_loss(scores.ranked, scores.graph, is_ranked, sizes)
+        first = _compute_log_loss(scores.proposed, lattice.graph, is_proposed, sizes)
+        second = _compute_log_loss(scores.ranked, scores.graph, is_ranked, sizes)
         return (first + second) * 100 / len(lattice.codes)
 
 
-def _positions(edges: Edges, path: Edges) -> Ints:
+def _find_positions(edges: Edges, path: Edges) -> Ints:
     """Where each edge stands in the path, or -1."""
     steps = np.full(max(edges.start.max(), path.start.max(initial=0)) + 1, -1)
     steps[path.start] = np.arange(len(path.start))
@@ -115,7 +115,7 @@ def _positions(edges: Edges, path: Edges) -> Ints:
     return np.where(np.r_[path.end, -1][step] == edges.end, step, -1)
 
 
-def _log_loss(scores: Tensor, graph: Graph, is_gold: Flags, sizes: Ints) -> Tensor:
+def _compute_log_loss(scores: Tensor, graph: Graph, is_gold: Flags, sizes: Ints) -> Tensor:
     """Summed over the words that have all of their `sizes` gold edges in the graph."""
     weights = as_array(scores)
     marginals, log_totals = graph.marginals(weights)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import isqrt
 from random import Random
 
-from nested_structs.sandhi.lines import Line, LineField, encode, segments_of
+from nested_structs.sandhi.lines import Line, LineField, encode, parse_segments
 from nested_structs.text.sanskrit.joining import join, printed_members
 from nested_structs.text.sanskrit.sounds import CONSONANTS, pausal
 
@@ -35,7 +35,9 @@ class TrainingText:
     """
 
     def __init__(self, held_out: Iterable[str] = ()) -> None:
-        self._runs = {run for each in held_out for run in _runs(_forms(printed_members(each)))}
+        self._runs = {
+            run for line in held_out for run in _list_runs(_list_forms(printed_members(line)))
+        }
         self._random = Random(0)
         self._known: set[str] = set()
         self._left_out: Counter[str] = Counter()
@@ -43,8 +45,8 @@ class TrainingText:
     def printed(self, lines: Iterable[tuple[str, str]], cut: str) -> Iterator[LineField]:
         """`lines` are pairs of a printed text and its segments."""
         for number, (text, segmented) in enumerate(lines):
-            forms = _forms(segmented)
-            if not self._runs.isdisjoint(_runs(forms)):
+            forms = _list_forms(segmented)
+            if not self._runs.isdisjoint(_list_runs(forms)):
                 self._left_out["quote a held-out sentence"] += 1
                 continue
             self._known.update(forms)
@@ -55,7 +57,7 @@ class TrainingText:
                 text = self._print(segmented, spaces=1)
             else:
                 text = self._respace(text)
-            yield from self._field(text, segmented, cut, number)
+            yield from self._make_field(text, segmented, cut, number)
 
     def nectis(self, sentences: Iterable[str]) -> Iterator[LineField]:
         """Each sentence joined throughout, and also with only its compounds joined.
@@ -67,21 +69,21 @@ class TrainingText:
             words = [w for w in sentence.split() if "-" in w or pausal(w) in self._known]
             stems = " ".join(words)
             segmented = printed_members(stems)
-            pairs = zip(segments_of(segmented), _SEPARATOR.split(stems), strict=False)
+            pairs = zip(parse_segments(segmented), _SEPARATOR.split(stems), strict=False)
             spellings = [f"{form} {stem}" for (form, is_member), stem in pairs if is_member]
             for _ in range(_NECTIS_ROUNDS):
                 text = self._respace(self._print(segmented))
-                yield from self._field(text, segmented, "nectis", number, spellings)
+                yield from self._make_field(text, segmented, "nectis", number, spellings)
                 given = stems if self._random.random() < _WITH_STEMS else segmented
                 alone = self._random.random() < _COMPOUNDS_ALONE
                 for part in [word for word in given.split() if "-" in word] if alone else [given]:
-                    yield from self._field(self._print(part, spaces=1), part, "nectis", number)
+                    yield from self._make_field(self._print(part, spaces=1), part, "nectis", number)
 
     def report(self) -> None:
         for reason, count in self._left_out.items():
             logger.info(f"Left out {count:,} lines that {reason}.")
 
-    def _field(
+    def _make_field(
         self, text: str, segmented: str, cut: str, number: int, spellings: Sequence[str] = ()
     ) -> Iterator[LineField]:
         if gold := encode(text, segmented):
@@ -98,18 +100,20 @@ class TrainingText:
         return _SPACE_THAT_DEVANAGARI_LACKS.sub("", text) if chance < _AS_IN_DEVANAGARI else text
 
     def _print(self, segmented: str, hyphens: float = 0, spaces: float = 0) -> str:
-        """Joins the segments, but for these shares of the cuts, which stay without sandhi."""
+        """Joins the segments, but for these shares of the boundaries, which stay without sandhi."""
         text, start = "", 0
-        for cut in _SEPARATOR.finditer(segmented):
-            if self._random.random() < (hyphens if cut[0] == "-" else spaces):
-                text += join(segmented[start : cut.start()]).text + cut[0].replace("+", " ")
-                start = cut.end()
+        for boundary in _SEPARATOR.finditer(segmented):
+            if self._random.random() < (hyphens if boundary[0] == "-" else spaces):
+                text += join(segmented[start : boundary.start()]).text + boundary[0].replace(
+                    "+", " "
+                )
+                start = boundary.end()
         return (text + join(segmented[start:]).text).replace("'", "a")
 
 
-def _forms(segmented: str) -> list[str]:
-    return [form for form, _ in segments_of(segmented)]
+def _list_forms(segmented: str) -> list[str]:
+    return [form for form, _ in parse_segments(segmented)]
 
 
-def _runs(forms: list[str]) -> Iterator[tuple[str, ...]]:
+def _list_runs(forms: list[str]) -> Iterator[tuple[str, ...]]:
     return zip(*(forms[start:] for start in range(_SHARED_RUN)), strict=False)

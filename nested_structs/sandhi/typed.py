@@ -72,7 +72,7 @@ def lines_of(text: str, words: list[TypedWord], cut: str) -> Iterator[Line]:
         if (line.endswith(" ") and is_pause) or len(line) > 2 * _LINE_LETTERS:
             yield Line(line[:-1], cut)
             line = ""
-        line += word.letters + " -"[word.is_member]
+        line += word.letters + ("-" if word.is_member else " ")
         end = word.end
     if line:
         yield Line(line[:-1], cut)

@@ -17,7 +17,7 @@ class Definition(NamedTuple):
     short_form: tuple[int, int]
 
 
-def definitions(words: Sequence[str]) -> Iterator[Definition]:
+def find_definitions(words: Sequence[str]) -> Iterator[Definition]:
     """Each short form in brackets whose letters stand, in order, in the words before it."""
     for bracket in (place for place, word in enumerate(words) if word == "("):
         ends = range(bracket + 2, min(bracket + 2 + _MAX_TOKENS, len(words)))
@@ -25,11 +25,11 @@ def definitions(words: Sequence[str]) -> Iterator[Definition]:
         short = "".join(words[bracket + 1 : end])
         if 2 <= len(short) <= _MAX_CHARACTERS and short != short.lower():
             letters = [character for character in short.lower() if character.isalnum()]
-            if (start := _start(letters, words, bracket)) is not None:
+            if (start := _find_start(letters, words, bracket)) is not None:
                 yield Definition((start, bracket), (bracket + 1, end))
 
 
-def _start(letters: list[str], words: Sequence[str], end: int) -> int | None:
+def _find_start(letters: list[str], words: Sequence[str], end: int) -> int | None:
     """The last word from which the letters can be spelled; it begins with the first of them."""
     for place in reversed(range(max(0, end - 2 * len(letters) - 2), end)):
         word = words[place].lower()

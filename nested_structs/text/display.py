@@ -9,29 +9,30 @@ def cell_width(text: str) -> int:
     """How many columns the text fills."""
     if text.isascii():
         return len(text)
-    visible = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(each) in ("W", "F") else 1 for each in visible)
+    visible = (letter for letter in text if unicodedata.category(letter) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(letter) in ("W", "F") else 1 for letter in visible)
 
 
 def printable(text: str) -> str:
     """Replaces, one for one, the characters that would move the cursor or steer the terminal."""
 
-    def shown(letter: str) -> str:
+    def replace(letter: str) -> str:
         if letter.isspace():
             return " "
         return "\ufffd" if unicodedata.category(letter) in ("Cc", "Cs") else letter
 
-    return text if text.isprintable() else "".join(map(shown, text))
+    return text if text.isprintable() else "".join(map(replace, text))
 
 
 def table(rows: Sequence[Sequence[str]], gap: str = "  ", rule: bool = True) -> str:
-    """The first column is set left, and the others right. A row may be short, or empty."""
+    """Lays out rows, which may be short. The first column is set left, and the others right."""
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(cell_width, column)) for column in zip_longest(*cells, fillvalue="")]
-    cells[1:1] = [["-" * width for width in widths]] * rule
+    if rule:
+        cells.insert(1, ["-" * width for width in widths])
 
-    def padded(column: int, cell: str) -> str:
+    def pad(column: int, cell: str) -> str:
         spaces = " " * (widths[column] - cell_width(cell))
         return spaces + cell if column else cell + spaces
 
-    return "\n".join(gap.join(padded(*each) for each in enumerate(row)).rstrip() for row in cells)
+    return "\n".join(gap.join(pad(*pair) for pair in enumerate(row)).rstrip() for row in cells)

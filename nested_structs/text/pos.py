@@ -23,7 +23,7 @@ def load_tagger(name: str = DEFAULT_PIPELINE) -> Tagger:
     try:
         pipeline = spacy.load(name, exclude=_UNNEEDED)
     except OSError as error:
-        raise InputError(_how_to_install(name)) from error
+        raise InputError(_explain_installation(name)) from error
 
     def tag(tokens: list[str]) -> list[str]:
         # spaCy refuses a token with no characters.
@@ -35,7 +35,7 @@ def load_tagger(name: str = DEFAULT_PIPELINE) -> Tagger:
     return tag
 
 
-def _how_to_install(name: str) -> str:
+def _explain_installation(name: str) -> str:
     if Path(name).exists() or not name.isidentifier():
         return f"{name} is not a spaCy pipeline: give a pipeline's name, or its folder"
     if name.startswith("en_core_sci"):

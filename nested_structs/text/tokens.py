@@ -1,4 +1,4 @@
-"""Cut a text into tokens, and find given tokens in their text."""
+"""Tokenises a text, and finds given tokens in their text."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -31,7 +31,7 @@ def tokenize(text: str) -> Offsets:
     """The character offsets of the tokens of `text`.
 
     A token is a run of letters and digits, or any other visible character alone, with its combining
-    marks. Hyphens and slashes cut too, so that `IL-2` can be found in `IL-2-mediated`. In scripts
+    marks. Hyphens and slashes split too, so `IL-2` can be found in `IL-2-mediated`. In scripts
     without spaces, such as Chinese, Japanese and Thai, each letter with its marks is a token.
     """
     pattern = _ASCII_TOKEN if text.isascii() else _TOKEN

@@ -6,15 +6,16 @@ import pytest
 import torch
 
 from nested_structs.baselines.parsers.charts import (
-    gold_labels,
+    compute_shares,
     inside,
     lexicalized_inside,
+    make_gold_labels,
+    maximum,
     observed,
 )
 from nested_structs.baselines.parsers.lexicalized import LexicalizedParser
 from nested_structs.baselines.parsers.parser import Labelled, Sequences
 from nested_structs.baselines.parsers.tree_crf import PartiallyObservedTreeCrf
-from nested_structs.nn.marginals import maximum, with_gradients
 
 CPU = torch.device("cpu")
 LENGTHS = [5, 1, 3, 2, 4]
@@ -74,8 +75,8 @@ def has_label(nodes):
 
 
 def assert_same_totals_and_gradients(chart, enumerated, *scores):
-    totals, shares = with_gradients(chart, *scores)
-    expected, expected_shares = with_gradients(enumerated, *scores)
+    totals, shares = compute_shares(chart, *scores)
+    expected, expected_shares = compute_shares(enumerated, *scores)
     for found, right in zip([totals, *shares], [expected, *expected_shares], strict=True):
         assert torch.allclose(found, right, atol=1e-5)
 
@@ -121,7 +122,7 @@ def test_the_lexicalized_chart_is_the_enumeration_of_trees_with_heads(reduce):
 def test_the_masked_inside_sums_the_trees_that_agree_with_the_gold(smoothing):
     lengths, gold, scores = LENGTHS[1:], GOLD[1:], torch.randn(4, 4, 4, 3)
     gold[1] = [Labelled(0, 2, 1)]
-    masked = observed(scores, gold_labels(gold, 4, CPU), gold, smoothing)
+    masked = observed(scores, make_gold_labels(gold, 4, CPU), gold, smoothing)
     totals = inside(masked, lengths, torch.logsumexp).tolist()
     for total, own, length, spans in zip(totals, scores.tolist(), lengths, gold, strict=True):
         labels, weights = {span[:2]: span.label for span in spans}, []

@@ -5,31 +5,31 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nested_structs.baselines.parsers.bottom_up import Configuration, post_order
+from nested_structs.baselines.parsers.bottom_up import Configuration, list_post_order
 from nested_structs.baselines.parsers.locate_and_label import (
     LocateAndLabel,
     SpanVectors,
-    soft_suppression,
+    suppress_softly,
 )
-from nested_structs.baselines.parsers.parser import Labelled, without_crossing
-from nested_structs.baselines.parsers.seq2seq import linearized
+from nested_structs.baselines.parsers.parser import Labelled, drop_crossing
+from nested_structs.baselines.parsers.seq2seq import linearize
 
 CPU = torch.device("cpu")
 
 
 @st.composite
 def sequences(draw):
-    length = draw(st.integers(1, 9))
+    length = draw(st.make_integers(1, 9))
     places = [(start, end) for end in range(length + 1) for start in range(end)]
     spans = draw(st.lists(st.sampled_from(places), unique=True))
-    return length, [Labelled(*span, draw(st.integers(1, 3))) for span in spans]
+    return length, [Labelled(*span, draw(st.make_integers(1, 3))) for span in spans]
 
 
 @given(sequences())
 def test_the_oracles_pointers_are_accessible_and_make_the_gold(sequence):
-    length, spans = sequence[0], without_crossing(sequence[1])
+    length, spans = sequence[0], drop_crossing(sequence[1])
     state, made = Configuration([length], CPU), []
-    for start, end, label, _ in post_order(spans, length):
+    for start, end, label, _ in list_post_order(spans, length):
         boundary = start if end == state.end else end
         assert state.accessible()[0, boundary] and not state.is_final()
         state.point(torch.tensor([[boundary]]))
@@ -39,12 +39,12 @@ def test_the_oracles_pointers_are_accessible_and_make_the_gold(sequence):
 
 
 def test_each_gap_is_one_unlabelled_span():
-    order = post_order([Labelled(2, 6, 1), Labelled(3, 4, 2)], 8)
+    order = list_post_order([Labelled(2, 6, 1), Labelled(3, 4, 2)], 8)
     expected = [(0, 2, 0), (2, 3, 0), (3, 4, 2), (4, 6, 0), (2, 6, 1), (6, 8, 0), (0, 8, 0)]
     assert [span[:3] for span in order] == expected
 
 
-@given(st.integers(1, 9), st.data())
+@given(st.make_integers(1, 9), st.data())
 def test_any_accessible_pointers_make_a_tree_in_time(length, data):
     state, made = Configuration([length], CPU), []
     while not state.is_final():
@@ -52,13 +52,13 @@ def test_any_accessible_pointers_make_a_tree_in_time(length, data):
         state.point(torch.tensor([boundary]))
         made.append(Labelled(int(state.start), int(state.end), 1))
         assert len(made) < 2 * length
-    assert without_crossing(made) == made and len(set(made)) == len(made)
+    assert drop_crossing(made) == made and len(set(made)) == len(made)
 
 
 @given(st.lists(sequences(), min_size=1, max_size=3))
 def test_a_linearisation_reads_back_as_its_spans(batch):
     gold = [spans for _, spans in batch]
-    for spans, steps in zip(gold, linearized(gold, CPU).tolist(), strict=True):
+    for spans, steps in zip(gold, linearize(gold, CPU).tolist(), strict=True):
         triples = (steps[at : at + 3] for at in range(0, steps.index(0), 3))
         assert [Labelled(first - 1, last, label) for first, last, label in triples] == spans
 
@@ -77,7 +77,7 @@ def test_a_spans_vector_is_its_maximum_and_its_edges(length):
 
 def test_suppression_decays_only_what_overlaps_a_better_span_enough():
     spans = [(0, 4, 1, 0.6), (0, 5, 1, 0.9), (0, 2, 1, 0.8), (1, 5, 2, 0.7)]
-    kept = soft_suppression((Labelled(*span) for span in spans), least=0.6, decay=0.5)
+    kept = suppress_softly((Labelled(*span) for span in spans), least=0.6, decay=0.5)
     assert kept == [(0, 5, 1, 0.9), (0, 2, 1, 0.8), (1, 5, 2, 0.35), (0, 4, 1, 0.15)]
 
 

@@ -13,7 +13,7 @@ from nested_structs.formats import read_documents
 from nested_structs.scoring.report import score
 from nested_structs.structures import Span
 from nested_structs.structures.records import from_record
-from nested_structs.text.abbreviations import definitions
+from nested_structs.text.abbreviations import find_definitions
 
 
 def agreed(*sentences, **settings):
@@ -71,7 +71,7 @@ def test_of_two_rivals_the_stronger_stays():
     ],
 )
 def test_definitions(text, found):
-    assert list(definitions(text.split())) == found
+    assert list(find_definitions(text.split())) == found
 
 
 def test_calibration_fixes_overconfident_scores():
@@ -81,8 +81,8 @@ def test_calibration_fixes_overconfident_scores():
 
     def error():
         for raw, is_right in cases:
-            calibration.count(calibration.scaled(raw), is_right)
-        outcomes = calibration.outcomes.pooled(reset=True)
+            calibration.count(calibration.scale(raw), is_right)
+        outcomes = calibration.outcomes.pool(reset=True)
         return calibration_error(outcomes, 0.5), outcomes
 
     before, outcomes = error()
@@ -90,7 +90,7 @@ def test_calibration_fixes_overconfident_scores():
     assert calibration.line.tolist() == pytest.approx([1 / 3, 0], abs=0.06)
     assert error()[0] < 0.03 < 0.1 < before
     calibration.fit(Counter())
-    assert calibration.scaled(0.7) == pytest.approx(0.7)
+    assert calibration.scale(0.7) == pytest.approx(0.7)
 
 
 @pytest.mark.slow

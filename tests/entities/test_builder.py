@@ -54,7 +54,9 @@ def test_batched_loss_equals_the_formula(loss, initialized):
     logits = direction.proposer(states["proposer"])
 
     terms = []
-    for row, start in direction.proposer.training_candidates(logits, is_gold, MASK).nonzero():
+    for row, start in direction.proposer.choose_training_candidates(
+        logits, is_gold, MASK
+    ).nonzero():
         tags = gold[row].get(int(start), [OUTSIDE_ID])
         p = naive_probabilities(direction.builder, states, row, start)[: len(tags)]
         right = torch.eye(4, dtype=torch.bool)[tags]
@@ -121,5 +123,5 @@ def test_training_candidates_are_gold_and_the_best_others():
     logits = torch.arange(7.0).expand(3, 7)
     gold = torch.zeros_like(MASK)
     gold[0, 0] = True
-    chosen = proposer.training_candidates(logits, gold, MASK)
+    chosen = proposer.choose_training_candidates(logits, gold, MASK)
     assert [row.nonzero().flatten().tolist() for row in chosen] == [[0, 5, 6], [0], [2, 3]]

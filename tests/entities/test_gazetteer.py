@@ -4,7 +4,7 @@ import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
 
-from nested_structs.entities.gazetteer import Gazetteer, word_hash
+from nested_structs.entities.gazetteer import Gazetteer, hash_word
 
 NAMES = {"acute renal failure": "disease", "renal failure": "disease", "aspirin": "drug"}
 
@@ -23,7 +23,7 @@ def test_a_word_knows_its_place_in_each_listed_name_with_no_file_at_hand(names):
     loaded = Gazetteer(4, 20)
     loaded.load_state_dict(Gazetteer(4, 20, names).state_dict())
     words = ["Aspirin", "in", "acute", "renal", "failures", "renal"]
-    [features] = loaded.features(torch.tensor([[*map(word_hash, words), 0]]))
+    [features] = loaded.features(torch.tensor([[*map(hash_word, words), 0]]))
     places = ("whole", "first", "inside", "last", "known")
     found = [
         {(places[place], ("disease", "drug")[kind]) for place, kind in word.nonzero().tolist()}

@@ -8,7 +8,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Batch, DatasetReader, Vocabulary
 from allennlp.models import Model
 
-from nested_structs.baselines.entities.outermost_tagger import outermost_tags
+from nested_structs.baselines.entities.outermost_tagger import tag_outermost
 from nested_structs.entities.gold import align_gold
 from nested_structs.entities.model import EntityModel
 from nested_structs.entities.windows import Window
@@ -197,6 +197,6 @@ def test_mentions_without_a_letter_or_digit_are_missed_and_never_counted_as_foun
 
 
 def test_the_flat_baseline_learns_the_outermost_spans():
-    assert outermost_tags([*NESTED[1], Span(4, 5, "A")], 6) == [
+    assert tag_outermost([*NESTED[1], Span(4, 5, "A")], 6) == [
         *("B-B", "I-B", "I-B", "L-B", "U-A", "O")
     ]

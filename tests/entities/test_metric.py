@@ -26,7 +26,7 @@ def test_every_threshold_equals_counting_by_hand(sentences):
         total = sum(len(found) + len(gold) for found, gold in kept)
         f1[threshold] = 2 * sum(len(found & gold) for found, gold in kept) / max(total, 1)
         assert metric.scores(metric.counts, threshold)["f1"] == pytest.approx(f1[threshold])
-    assert f1[metric.best_threshold(metric.counts)] == max(f1.values())
+    assert f1[metric.choose_threshold(metric.counts)] == max(f1.values())
 
 
 def test_smoothing_prefers_the_middle_of_a_plateau_to_a_peak_at_its_edge():
@@ -35,9 +35,9 @@ def test_smoothing_prefers_the_middle_of_a_plateau_to_a_peak_at_its_edge():
     wrong = [Span(start, start + 1, "B", 0.15) for start in range(10)] + [Span(0, 1, "C", 0.65)]
     metric(right + wrong, right)
     # F1 is 0.65 at 0.1, 0.95 from 0.2 to 0.6, 1 at 0.7, and 0 beyond.
-    assert metric.best_threshold(metric.counts) == 0.7
-    assert metric.best_threshold(metric.counts, smoothing=0.1) == 0.6
-    assert metric.best_threshold(metric.counts, smoothing=0.2) == 0.5
+    assert metric.choose_threshold(metric.counts) == 0.7
+    assert metric.choose_threshold(metric.counts, smoothing=0.1) == 0.6
+    assert metric.choose_threshold(metric.counts, smoothing=0.2) == 0.5
 
 
 def test_repeats_count_once_and_discontinuous_mentions_as_missed():

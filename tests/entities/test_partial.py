@@ -28,16 +28,16 @@ def test_the_likelihood_sums_every_sequence_that_agrees_with_the_marks(ends, see
         for ids in product(range(len(TAGS)), repeat=len(ends))
         if [s for s in to_spans({0: [TAGS[i] for i in ids]}) if s.type == "A"] == marked
     )
-    allowed = PartialGold(TAGS, marked, len(ends), frozenset("B"), {}).allowed_tags(0)
+    allowed = PartialGold(TAGS, marked, len(ends), frozenset("B"), {}).list_allowed_tags(0)
     found = _log_likelihoods(logits[None], torch.tensor([allowed])).exp().item()
     assert found == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_type_can_be_unknown_inside_another_alone():
     gold = PartialGold(TAGS, [Span(0, 2, "A")], 3, frozenset(), {"A": ["B"]})
-    assert gold.allowed_tags(0) == [(0, 1, 0, 1), (0, 0, 1, 0), (1, 0, 0, 0)]
-    assert gold.allowed_tags(1) == [(1, 1, 0, 1), (1, 0, 0, 0)]
-    assert gold.allowed_tags(2) == [(1, 0, 0, 0)]
+    assert gold.list_allowed_tags(0) == [(0, 1, 0, 1), (0, 0, 1, 0), (1, 0, 0, 0)]
+    assert gold.list_allowed_tags(1) == [(1, 1, 0, 1), (1, 0, 0, 0)]
+    assert gold.list_allowed_tags(2) == [(1, 0, 0, 0)]
     starts, known = gold.boundaries()
     assert (starts.tolist(), known.tolist()) == ([[1, 0], [0, 0], [0, 0]], [[1, 0], [1, 0], [1, 1]])
 

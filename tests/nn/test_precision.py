@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 import torch
 
@@ -21,10 +23,13 @@ def step(enabled=True):
     return output.dtype
 
 
-def test_bfloat16_is_chosen_only_where_onednn_can_run_it(cpu_flag):
+@pytest.mark.parametrize(("can_run", "expected"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_bfloat16_is_chosen_only_where_onednn_can_run_it(can_run, expected, cpu_flag, monkeypatch):
     cpu_flag(True)
-    can_run = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    assert step() == (torch.bfloat16 if can_run else torch.float32)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: can_run, False)
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # Torch's own runs on any CPU.
+    assert step() == expected
     assert step(enabled=False) == torch.float32
 
 
@@ -33,10 +38,18 @@ def test_bfloat16_is_never_emulated(cpu_flag):
     assert step() == torch.float32
 
 
-@pytest.mark.parametrize(("is_native", "expected"), [(True, torch.bfloat16), (False, torch.half)])
-def test_a_gpu_gets_bfloat16_only_where_that_is_not_emulated(is_native, expected, monkeypatch):
-    def is_supported(including_emulation=True):
-        return is_native or including_emulation
+def test_the_training_gpu_gets_bfloat16_only_if_that_is_not_emulated(monkeypatch):
+    current = [0]
 
+    def is_supported(including_emulation=True):
+        return current[-1] == 1 or including_emulation
+
+    @contextmanager
+    def select(device):
+        current.append(device)
+        yield
+        current.pop()
+
+    monkeypatch.setattr(torch.cuda, "device", select)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", is_supported)
-    assert precision.gpu_precision() == expected
+    assert [precision.gpu_precision(device) for device in (0, 1)] == [torch.float16, torch.bfloat16]

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nested_structs.sandhi.hashing import hashes_of, mixed
+from nested_structs.sandhi.hashing import hash_texts, mix_hashes
 from nested_structs.sandhi.lattice import Lattice
 from nested_structs.sandhi.lexicon import MATCHES, MEMBERS, USES, Lexicon
-from nested_structs.sandhi.lines import Line, encode, segments_of
+from nested_structs.sandhi.lines import Line, encode, parse_segments
 from nested_structs.text.sanskrit.joining import join
 from nested_structs.text.sanskrit.sounds import LETTERS
 
@@ -34,7 +34,7 @@ def forms_of(lattice, edges):
 def test_what_the_joiner_prints_has_its_segments_in_the_lattice(texts):
     lattice = Lattice(list(map(line_of, texts)))
     gold = lattice.gold.edges
-    assert forms_of(lattice, gold) == [form for text in texts for form, _ in segments_of(text)]
+    assert forms_of(lattice, gold) == [form for text in texts for form, _ in parse_segments(text)]
     assert set(zip(*gold, strict=True)) <= set(zip(*lattice.edges, strict=True))
 
 
@@ -45,7 +45,7 @@ def test_any_letters_have_a_reading_and_keys_are_the_hashes_of_forms(texts):
     forms = forms_of(lattice, lattice.edges)
     assert np.isfinite(lattice.graph.log_totals(np.zeros(len(forms)))).all()
     assert lattice.lengths(lattice.edges).tolist() == list(map(len, forms))
-    assert (lattice.keys(lattice.edges)[0] == mixed(hashes_of(forms))).all()
+    assert (lattice.keys(lattice.edges)[0] == mix_hashes(hash_texts(forms))).all()
 
 
 def test_the_cases_of_a_noun_share_a_stem():

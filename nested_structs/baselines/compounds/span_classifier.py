@@ -76,18 +76,20 @@ class CompoundSpanClassifier(CompoundModel[list[Tensor]]):
     def compute_loss(self, scores: list[Tensor], batch: CompoundBatch) -> Tensor:
         if not scores:  # Distributed workers need a gradient for every weight.
             return torch.stack([weight.sum() for weight in self.parameters()]).sum() * 0
-        return torch.stack(list(map(self._loss, scores, _compounds(batch)))).mean()
+        return torch.stack(
+            list(map(self._compute_tree_loss, scores, _list_compounds(batch)))
+        ).mean()
 
     def decode_scores(self, scores: list[Tensor], batch: CompoundBatch) -> list[list[Compound]]:
-        return [[tree] for tree in map(self._decode, scores, _compounds(batch))]
+        return [[tree] for tree in map(self._decode, scores, _list_compounds(batch))]
 
     def can_average(self, models: Sequence[Model]) -> bool:
-        return all(type(each) is type(self) and each._types == self._types for each in models)
+        return all(type(model) is type(self) and model._types == self._types for model in models)
 
     def average(self, scores: Sequence[list[Tensor]]) -> list[Tensor]:
         return [mean(of_compound) for of_compound in zip(*scores, strict=True)]
 
-    def _loss(self, logits: Tensor, gold: Compound) -> Tensor:
+    def _compute_tree_loss(self, logits: Tensor, gold: Compound) -> Tensor:
         size = len(logits)
         labels = [
             [_NO_BRACKET if 0 < extent < size - start else _IGNORED for extent in range(size)]
@@ -101,28 +103,28 @@ class CompoundSpanClassifier(CompoundModel[list[Tensor]]):
 
     def _decode(self, logits: Tensor, compound: Compound) -> Compound:
         probabilities = logits.softmax(-1)
-        scores, types = (each.tolist() for each in probabilities[..., 1:].max(-1))
+        scores, types = (tensor.tolist() for tensor in probabilities[..., 1:].max(-1))
 
-        def span_at(start: int, extent: int) -> Span:
+        def make_span(start: int, extent: int) -> Span:
             first, label = compound.start + start, self._types[types[start][extent]]
             return Span(first, first + extent + 1, label, scores[start][extent])
 
         size = len(logits)
         candidates = [
-            span_at(start, extent)
+            make_span(start, extent)
             for start, extent in (probabilities.argmax(-1) != _NO_BRACKET).nonzero().tolist()
             if 0 < extent < min(size - start, size - 1)
         ]
-        kept = [span_at(0, size - 1)]
+        kept = [make_span(0, size - 1)]
         for span in sorted(candidates, key=lambda span: -(span.score or 0.0)):
-            if not any(_cross(span, other) or _cross(other, span) for other in kept):
+            if not any(_crosses(span, other) or _crosses(other, span) for other in kept):
                 kept.append(span)
         return Compound(compound.start, compound.end, in_opening_order(kept))
 
 
-def _compounds(batch: CompoundBatch) -> list[Compound]:
-    return [compound for each in batch.sentences for compound in each.compounds or ()]
+def _list_compounds(batch: CompoundBatch) -> list[Compound]:
+    return [compound for sentence in batch.sentences for compound in sentence.compounds or ()]
 
 
-def _cross(first: Span, second: Span) -> bool:
+def _crosses(first: Span, second: Span) -> bool:
     return first.start < second.start < first.end < second.end

@@ -16,7 +16,7 @@ from nested_structs.baselines.parsers.parser import (
     Labelled,
     Sequences,
     SpanParser,
-    without_crossing,
+    drop_crossing,
 )
 from nested_structs.compounds.chart import Place
 from nested_structs.compounds.model import CompoundBatch, CompoundModel
@@ -51,10 +51,10 @@ class CompoundSpanParser(CompoundModel[list[Group]]):
     ) -> None:
         super().__init__(vocab, **kwargs)
         links = (
-            each for each in self.grammar.links if each.type not in (COMPOUND_ROOT, NO_RELATION)
+            link for link in self.grammar.links if link.type not in (COMPOUND_ROOT, NO_RELATION)
         )
         # Outermost first. New labels come last, as fine-tuning expects.
-        self._chains = list(dict.fromkeys((*reversed(each.around), each.type) for each in links))
+        self._chains = list(dict.fromkeys((*reversed(link.around), link.type) for link in links))
         size = embedder.get_output_dim() if embedder else 1
         self.embedder = embedder
         self.encoder = encoder.construct(input_size=size, input_dim=size) if encoder else None
@@ -77,11 +77,11 @@ class CompoundSpanParser(CompoundModel[list[Group]]):
         if not scores:  # Distributed workers need a gradient for every weight.
             return torch.stack([weight.sum() for weight in self.parameters()]).sum() * 0
         trees = (tree for sentence in batch.sentences for tree in sentence.compounds or ())
-        return self.parser.compute_loss(scores, list(map(self._labelled, trees)))
+        return self.parser.compute_loss(scores, list(map(self._label_spans, trees)))
 
     def decode_scores(self, scores: list[Group], batch: CompoundBatch) -> list[list[Compound]]:
         found = self.parser.decode_scores(scores, rooted=True)
-        return [[self._tree(*each)] for each in zip(found, batch.places, strict=True)]
+        return [[self._build_tree(*pair)] for pair in zip(found, batch.places, strict=True)]
 
     def can_average(self, models: Sequence[Model]) -> bool:
         is_alike = all(type(m) is type(self) and m._chains == self._chains for m in models)
@@ -90,7 +90,7 @@ class CompoundSpanParser(CompoundModel[list[Group]]):
     def average(self, scores: Sequence[list[Group]]) -> list[Group]:
         return self.parser.average(scores)
 
-    def _labelled(self, tree: Compound) -> list[Labelled]:
+    def _label_spans(self, tree: Compound) -> list[Labelled]:
         """The tree's spans, less those with a chain that training never saw."""
         chains: dict[tuple[int, int], tuple[str, ...]] = defaultdict(tuple)
         for span in tree.spans:
@@ -101,11 +101,11 @@ class CompoundSpanParser(CompoundModel[list[Group]]):
             if chain in self._chains
         ]
 
-    def _tree(self, spans: Sequence[Labelled], place: Place) -> Compound:
+    def _build_tree(self, spans: Sequence[Labelled], place: Place) -> Compound:
         brackets = sorted((s for s in spans if s.end - s.start > 1), key=lambda s: -s.score)
         tree = in_opening_order(
             Span(place.start + start, place.start + end, type_, score)
-            for start, end, label, score in without_crossing(brackets)
+            for start, end, label, score in drop_crossing(brackets)
             for type_ in self._chains[label - 1]
         )
         return Compound(place.start, place.end, tree)

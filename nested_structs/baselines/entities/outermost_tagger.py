@@ -39,7 +39,7 @@ class OutermostTagger(EntityModel[dict[str, Any]]):
         if batch.gold is None:
             return self.tagger(batch.words)
         ids = self.vocab.get_token_to_index_vocabulary("labels")
-        rows = [outermost_tags(self.reachable(each), max(batch.lengths)) for each in batch.gold]
+        rows = [tag_outermost(self.reachable(gold), max(batch.lengths)) for gold in batch.gold]
         tags = torch.tensor([[ids[tag] for tag in row] for row in rows], device=batch.mask.device)
         return self.tagger(batch.words, tags)
 
@@ -52,7 +52,7 @@ class OutermostTagger(EntityModel[dict[str, Any]]):
         return [[Span(first, last + 1, t, 1.0) for t, (first, last) in row] for row in chunks]
 
 
-def outermost_tags(spans: Iterable[Span], length: int) -> list[str]:
+def tag_outermost(spans: Iterable[Span], length: int) -> list[str]:
     """BIOUL tags of the outermost spans. Of spans that cross, the one that starts first wins."""
     tags, free = ["O"] * length, 0
     for span in sorted(spans, key=lambda span: (span.start, -span.end, span.type)):

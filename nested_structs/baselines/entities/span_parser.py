@@ -55,7 +55,7 @@ class EntitySpanParser(EntityModel[list[Group]]):
         return self.parser.compute_scores(Sequences(places, batch.mask.device, encoded, *inputs))
 
     def compute_loss(self, scores: list[Group], batch: EntityBatch) -> Tensor:
-        return self.parser.compute_loss(scores, list(map(self._labelled, batch.gold or ())))
+        return self.parser.compute_loss(scores, list(map(self._label_spans, batch.gold or ())))
 
     def decode_scores(self, scores: list[Group], batch: EntityBatch) -> list[list[Span]]:
         return [
@@ -70,6 +70,6 @@ class EntitySpanParser(EntityModel[list[Group]]):
     def average(self, scores: Sequence[list[Group]]) -> list[Group]:
         return self.parser.average(scores)
 
-    def _labelled(self, gold: Gold) -> list[Labelled]:
+    def _label_spans(self, gold: Gold) -> list[Labelled]:
         spans = types_by_span(self.reachable(gold)).items()
         return [Labelled(*span, 1 + self.type_sets.index(types)) for span, types in spans]

@@ -8,25 +8,25 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, pad
 
+from nested_structs.baselines.parsers.charts import IMPOSSIBLE
 from nested_structs.baselines.parsers.parser import (
     NO_LABEL,
     Labelled,
     Sequences,
     SpanParser,
     Spans,
-    by_sequence,
-    feedforward,
-    integers,
-    length_mask,
-    padded,
-    vectors_at,
+    gather_vectors,
+    group_by_sequence,
+    make_feedforward,
+    make_integers,
+    make_length_mask,
+    pad_spans,
 )
-from nested_structs.nn.marginals import IMPOSSIBLE
 
 _STEPS_BETWEEN_READS = 4
 
 
-def post_order(spans: Sequence[Labelled], length: int) -> list[Labelled]:
+def list_post_order(spans: Sequence[Labelled], length: int) -> list[Labelled]:
     """Spans that nest, children first, with the whole and each gap beside a child unlabelled.
 
     So each span either starts or ends where the one before it ends.
@@ -35,7 +35,7 @@ def post_order(spans: Sequence[Labelled], length: int) -> list[Labelled]:
     ordered: list[Labelled] = []
     cursor = 0
     for start, end in sorted(labels, key=lambda span: (span[1], -span[0])):
-        if cursor <= start:  # It has no child, and the spans that open before it cut the gap.
+        if cursor <= start:  # It has no child, and the spans that open before it split the gap.
             edges = sorted({cursor, *(first for first, _ in labels if cursor < first <= start)})
         else:
             edges = sorted({cursor, end})
@@ -49,7 +49,7 @@ class Configuration:
     """The parser's state for each sequence. Pointing at a boundary makes a span with the cursor."""
 
     def __init__(self, lengths: list[int], device: torch.device) -> None:
-        self._lengths = integers(lengths, device)[:, None]
+        self._lengths = make_integers(lengths, device)[:, None]
         self._boundaries = torch.arange(max(lengths) + 1, device=device)
         # Shape: (batch, 1). The last span made. The cursor is at its end.
         self.start = self.end = torch.zeros_like(self._lengths)
@@ -93,13 +93,13 @@ class BottomUpPointer(SpanParser):
 
     def __init__(self, input_dim: int, num_labels: int, hidden_dim: int = 128) -> None:
         super().__init__()
-        self.last_span = feedforward(input_dim, hidden_dim, hidden_dim)
+        self.last_span = make_feedforward(input_dim, hidden_dim, hidden_dim)
         self.label_vectors = nn.Embedding(num_labels, hidden_dim)
         nn.init.normal_(self.label_vectors.weight, std=hidden_dim**-0.5)
         self.decoder = nn.LSTM(input_dim + 2 * hidden_dim, hidden_dim, batch_first=True)
-        self.queries = feedforward(hidden_dim, hidden_dim, hidden_dim)
-        self.keys = feedforward(input_dim, hidden_dim, hidden_dim)
-        self.labeller = feedforward(hidden_dim + input_dim, hidden_dim, hidden_dim)
+        self.queries = make_feedforward(hidden_dim, hidden_dim, hidden_dim)
+        self.keys = make_feedforward(input_dim, hidden_dim, hidden_dim)
+        self.labeller = make_feedforward(hidden_dim + input_dim, hidden_dim, hidden_dim)
 
     def score(self, sequences: Sequences) -> _Boundaries:
         """A boundary has the forward half of the word before it, and the other of the next."""
@@ -110,11 +110,13 @@ class BottomUpPointer(SpanParser):
     def loss(self, scores: _Boundaries, lengths: list[int], gold: Spans) -> Tensor:
         device = scores.states.device
         # Shape: (3, batch, steps)
-        made = padded([post_order(*each) for each in zip(gold, lengths, strict=True)], device)
+        made = pad_spans(
+            [list_post_order(*pair) for pair in zip(gold, lengths, strict=True)], device
+        )
         before = pad(made, (1, 0))[..., :-1]
         (starts, ends, labels), cursors = made, before[1]
         hidden, pointers, _ = self._step(scores, *before)
-        exists = length_mask([length + 1 for length in lengths], device)
+        exists = make_length_mask([length + 1 for length in lengths], device)
         pointers = pointers.masked_fill(~exists[:, None], IMPOSSIBLE)
         choices = (
             (pointers, torch.where(ends == cursors, starts, ends)),
@@ -141,7 +143,7 @@ class BottomUpPointer(SpanParser):
             steps.append((rows, state.start, state.end, label, of_pointer * of_label))
             if step % _STEPS_BETWEEN_READS == 0 and state.is_final().all():
                 break
-        return by_sequence(len(lengths), *map(torch.cat, zip(*steps, strict=True)))
+        return group_by_sequence(len(lengths), *map(torch.cat, zip(*steps, strict=True)))
 
     def _step(
         self,
@@ -152,8 +154,8 @@ class BottomUpPointer(SpanParser):
         memory: Optional[tuple[Tensor, Tensor]] = None,
     ) -> tuple[Tensor, Tensor, tuple[Tensor, Tensor]]:
         """Reads (batch, steps) spans. Gives the states after each, their pointers and the last."""
-        cursor = vectors_at(boundaries.states, ends)
-        span = self.last_span(cursor - vectors_at(boundaries.states, starts))
+        cursor = gather_vectors(boundaries.states, ends)
+        span = self.last_span(cursor - gather_vectors(boundaries.states, starts))
         inputs = torch.cat([cursor, span, self.label_vectors(labels)], -1)
         hidden, last = self.decoder(inputs, memory)
         return hidden, (self.queries(hidden) @ boundaries.keys.transpose(1, 2)).float(), last
@@ -161,5 +163,5 @@ class BottomUpPointer(SpanParser):
     def _label(
         self, boundaries: _Boundaries, hidden: Tensor, starts: Tensor, ends: Tensor
     ) -> Tensor:
-        span = vectors_at(boundaries.states, ends) - vectors_at(boundaries.states, starts)
+        span = gather_vectors(boundaries.states, ends) - gather_vectors(boundaries.states, starts)
         return (self.labeller(torch.cat([hidden, span], -1)) @ self.label_vectors.weight.T).float()

@@ -5,13 +5,43 @@ past a sequence's end are in none of its trees. Single words are spans too.
 """
 
 import math
+from collections.abc import Callable
 from typing import Optional
 
 import torch
 from torch import Tensor
 
-from nested_structs.baselines.parsers.parser import NO_LABEL, Spans, integers, listed, padded
-from nested_structs.nn.marginals import IMPOSSIBLE, Reduction
+from nested_structs.baselines.parsers.parser import (
+    NO_LABEL,
+    Spans,
+    flatten_spans,
+    make_integers,
+    pad_spans,
+)
+
+IMPOSSIBLE = -1e9
+"""Stands for minus infinity, whose gradients would be NaN."""
+
+Reduction = Callable[[Tensor, int], Tensor]
+"""`torch.logsumexp` sums over structures, and `maximum` takes the best."""
+
+
+def maximum(scores: Tensor, dim: int) -> Tensor:
+    """Unlike `amax`, this sends the whole gradient to one of several equal scores."""
+    return scores.max(dim).values
+
+
+def compute_shares(
+    inside: Callable[..., Tensor], *scores: Tensor
+) -> tuple[Tensor, tuple[Tensor, ...]]:
+    """The totals, and each score's share in them: a marginal, or 1 if it is in the best structure.
+
+    Both are constants, in any mode of autograd.
+    """
+    with torch.inference_mode(False), torch.enable_grad():
+        leaves = [(s.clone() if s.is_inference() else s.detach()).requires_grad_() for s in scores]
+        totals = inside(*leaves)
+        return totals.detach(), torch.autograd.grad(totals.sum(), leaves)
 
 
 class _Children:
@@ -21,7 +51,7 @@ class _Children:
         # Shape: (batch, spans, splits, ...)
         self._left, self._right = words[:, :-1, None], words[:, 1:, None]
 
-    def joined(self, reduce: Reduction) -> Tensor:
+    def join(self, reduce: Reduction) -> Tensor:
         """Shape: (batch, spans, ...). What each span's children are worth, over its splits."""
         return reduce(self._left + self._right, 2)
 
@@ -36,10 +66,10 @@ def inside(spans: Tensor, lengths: list[int], reduce: Reduction) -> Tensor:
     words, *wider = spans.unbind(2)
     children, wholes = _Children(words), [words[:, 0]]
     for extent, own in enumerate(wider, 1):
-        totals = own[:, :-extent] + children.joined(reduce)
+        totals = own[:, :-extent] + children.join(reduce)
         children.widen(totals)
         wholes.append(totals[:, 0])
-    return _at_length(wholes, lengths)
+    return _select_at_length(wholes, lengths)
 
 
 def lexicalized_inside(
@@ -70,7 +100,7 @@ def lexicalized_inside(
         # Shape: (batch, spans, width). A span's worth with each of its words as its head.
         headed = own[:, :count, :width]
         if children is not None:
-            headed = headed + children.joined(reduce).gather(2, heads)
+            headed = headed + children.join(reduce).gather(2, heads)
         wholes.append(reduce(headed[:, 0] + roots[:, :width], 1))
         # Shape: (batch, spans, length). Its worth under a parent with each word as the head: a word
         # outside takes the span's head as a dependent, and a word inside is that head.
@@ -83,17 +113,17 @@ def lexicalized_inside(
             children = _Children(worth)
         else:
             children.widen(worth)
-    return _at_length(wholes, lengths)
+    return _select_at_length(wholes, lengths)
 
 
-def _at_length(wholes: list[Tensor], lengths: list[int]) -> Tensor:
-    extents = integers(lengths, wholes[0].device)[:, None] - 1
+def _select_at_length(wholes: list[Tensor], lengths: list[int]) -> Tensor:
+    extents = make_integers(lengths, wholes[0].device)[:, None] - 1
     return torch.stack(wholes, 1).gather(1, extents)[:, 0]
 
 
-def gold_labels(gold: Spans, length: int, device: torch.device) -> Tensor:
+def make_gold_labels(gold: Spans, length: int, device: torch.device) -> Tensor:
     """Shape: (batch, start, extent)."""
-    rows, starts, ends, labels = listed(gold, device)
+    rows, starts, ends, labels = flatten_spans(gold, device)
     table = torch.full((len(gold), length, length), NO_LABEL, device=device)
     return table.index_put_((rows, starts, ends - starts - 1), labels)
 
@@ -107,7 +137,7 @@ def observed(scores: Tensor, labels: Tensor, gold: Spans, smoothing: float = 0.0
     positions = torch.arange(scores.size(1), device=scores.device)
     # Shape: (batch, start, extent, gold spans), by broadcasting
     start, end = positions[:, None, None], (positions[:, None] + positions + 1)[..., None]
-    first, last, _ = padded(gold, scores.device)[:, :, None, None]
+    first, last, _ = pad_spans(gold, scores.device)[:, :, None, None]
     from_left = (start < first) & (first < end) & (end < last)
     from_right = (first < start) & (start < last) & (last < end)
     rejected = scores.logsumexp(-1) + (math.log(smoothing) if smoothing else IMPOSSIBLE)
@@ -115,9 +145,9 @@ def observed(scores: Tensor, labels: Tensor, gold: Spans, smoothing: float = 0.0
     return torch.where((from_left | from_right).any(-1), rejected, kept)
 
 
-def as_rooted(scores: Tensor, lengths: list[int]) -> Tensor:
+def force_root(scores: Tensor, lengths: list[int]) -> Tensor:
     """(batch, start, extent, labels) scores that give the whole a label, and no word within one."""
-    rows, extents = integers([*enumerate(n - 1 for n in lengths)], scores.device).T
+    rows, extents = make_integers([*enumerate(n - 1 for n in lengths)], scores.device).T
     allowed = scores.clone()
     allowed[:, :, 0, NO_LABEL + 1 :] = IMPOSSIBLE
     allowed[rows, 0, extents] = scores[rows, 0, extents]

@@ -7,9 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from nested_structs.baselines.parsers.charts import (
-    as_rooted,
-    gold_labels,
+    Reduction,
+    compute_shares,
+    force_root,
     lexicalized_inside,
+    make_gold_labels,
+    maximum,
     observed,
 )
 from nested_structs.baselines.parsers.parser import (
@@ -17,12 +20,11 @@ from nested_structs.baselines.parsers.parser import (
     Sequences,
     SpanParser,
     Spans,
-    by_sequence,
-    feedforward,
-    listed,
+    flatten_spans,
+    group_by_sequence,
+    make_feedforward,
 )
 from nested_structs.baselines.span_scorers import BiaffineSpanScorer
-from nested_structs.nn.marginals import Reduction, maximum, with_gradients
 
 
 class _Scores(NamedTuple):
@@ -55,8 +57,8 @@ class LexicalizedParser(SpanParser):
     ) -> None:
         super().__init__()
         self.spans = BiaffineSpanScorer(input_dim, 2, hidden_dim)
-        self.dependents = feedforward(input_dim, hidden_dim, hidden_dim)
-        self.heads = feedforward(input_dim, hidden_dim, hidden_dim)
+        self.dependents = make_feedforward(input_dim, hidden_dim, hidden_dim)
+        self.heads = make_feedforward(input_dim, hidden_dim, hidden_dim)
         self.factors = nn.Linear(input_dim, 3 * hidden_dim)
         self.labels = nn.Linear(hidden_dim, num_labels - 1)
         self._head_penalty = head_penalty
@@ -70,18 +72,18 @@ class LexicalizedParser(SpanParser):
 
     def loss(self, scores: _Scores, lengths: list[int], gold: Spans) -> Tensor:
         length, device = max(lengths), scores.arcs.device
-        is_gold = gold_labels(gold, length, device) != NO_LABEL
-        of_all, _ = _log_partition(scores.spans.logsumexp(-1), scores.arcs, lengths)
+        is_gold = make_gold_labels(gold, length, device) != NO_LABEL
+        of_all, _ = _compute_log_partition(scores.spans.logsumexp(-1), scores.arcs, lengths)
         # With the penalised trees as a fixed target, the gradient of the divergence from them and
         # that of the gold's likelihood add up to the gradient of this one total.
-        of_gold, marginals = _log_partition(
+        of_gold, marginals = _compute_log_partition(
             observed(scores.spans, is_gold.long(), gold),
             scores.arcs,
             lengths,
             passing_on=is_gold * -self._head_penalty,
         )
         # A label's loss is its mean over the span's possible heads.
-        rows, starts, ends, labels = listed(gold, device)[..., None]
+        rows, starts, ends, labels = flatten_spans(gold, device)[..., None]
         offsets = torch.arange(length, device=device)
         heads = (starts + offsets).clamp(max=length - 1)
         log_chances = self._label(scores.factors, rows, starts, ends, heads)
@@ -90,15 +92,15 @@ class LexicalizedParser(SpanParser):
         return (of_all - of_gold).sum() - expected.sum()
 
     def decode(self, scores: _Scores, lengths: list[int], rooted: bool) -> Spans:
-        spans = as_rooted(scores.spans, lengths) if rooted else scores.spans
+        spans = force_root(scores.spans, lengths) if rooted else scores.spans
         (best, has_label), total = spans.max(-1), spans.logsumexp(-1)
-        _, (in_tree, _) = _chart(best, scores.arcs, lengths, maximum)
-        _, (marginals, _) = _chart(total, scores.arcs, lengths, torch.logsumexp)
+        _, (in_tree, _) = _fill_chart(best, scores.arcs, lengths, maximum)
+        _, (marginals, _) = _fill_chart(total, scores.arcs, lengths, torch.logsumexp)
         rows, starts, extents, heads = (in_tree * has_label[..., None]).nonzero(as_tuple=True)
         nodes, ends = (rows, starts, extents), starts + extents + 1
         log_chances, labels = self._label(scores.factors, rows, starts, ends, starts + heads).max(1)
         chances = marginals[nodes].sum(-1) * ((best - total)[nodes] + log_chances).exp()
-        return by_sequence(len(lengths), rows, starts, ends, labels + 1, chances)
+        return group_by_sequence(len(lengths), rows, starts, ends, labels + 1, chances)
 
     def _label(
         self, factors: Tensor, rows: Tensor, starts: Tensor, ends: Tensor, heads: Tensor
@@ -109,7 +111,7 @@ class LexicalizedParser(SpanParser):
         return self.labels(product).float().log_softmax(-1)
 
 
-def _chart(
+def _fill_chart(
     spans: Tensor,
     arcs: Tensor,
     lengths: list[int],
@@ -118,16 +120,16 @@ def _chart(
 ) -> tuple[Tensor, tuple[Tensor, ...]]:
     """The totals, and the shares of the (batch, start, extent, head) spans and of the arcs."""
     chart = partial(lexicalized_inside, lengths=lengths, reduce=reduce, passing_on=passing_on)
-    return with_gradients(chart, spans[..., None].expand(-1, -1, -1, max(lengths)), arcs)
+    return compute_shares(chart, spans[..., None].expand(-1, -1, -1, max(lengths)), arcs)
 
 
-def _log_partition(
+def _compute_log_partition(
     spans: Tensor, arcs: Tensor, lengths: list[int], passing_on: Optional[Tensor] = None
 ) -> tuple[Tensor, Tensor]:
     """The log partitions, and the marginals of the spans with each head.
 
     The marginals are the partitions' gradient, so the chart is freed now, not after the batch.
     """
-    totals, (of_spans, of_arcs) = _chart(spans, arcs, lengths, torch.logsumexp, passing_on)
+    totals, (of_spans, of_arcs) = _fill_chart(spans, arcs, lengths, torch.logsumexp, passing_on)
     slope = of_spans.sum(-1) * (spans - spans.detach()) + of_arcs * (arcs - arcs.detach())
     return totals + slope.sum((1, 2)), of_spans

@@ -8,21 +8,21 @@ from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad, smooth_l1_loss
 
+from nested_structs.baselines.parsers.charts import IMPOSSIBLE
 from nested_structs.baselines.parsers.parser import (
     NO_LABEL,
     Labelled,
     Sequences,
     SpanParser,
     Spans,
-    by_sequence,
-    feedforward,
-    integers,
-    length_mask,
-    listed,
-    padded,
+    flatten_spans,
+    group_by_sequence,
+    make_feedforward,
+    make_integers,
+    make_length_mask,
+    pad_spans,
 )
 from nested_structs.compat.host_copies import to_device
-from nested_structs.nn.marginals import IMPOSSIBLE
 
 _WIDTHS = (1, 2, 3, 4, 5, 6, 7, 9, 11, 13, 15)
 _FOCUS = 2
@@ -41,7 +41,7 @@ class SpanVectors:
             runs.append(runs[-1].maximum(runs[-1].roll(-(2**level), 1)))
         self._runs = torch.stack(runs, 2)
         levels = [max(width.bit_length() - 1, 0) for width in range(length + 1)]
-        self._levels = integers(levels, self.device)
+        self._levels = make_integers(levels, self.device)
 
     def __call__(self, rows: Tensor, starts: Tensor, ends: Tensor, outer: bool = False) -> Tensor:
         """The maximum over each span, with its first and last word or the `outer` ones beside."""
@@ -62,7 +62,7 @@ def overlap(start: Tensor, end: Tensor, other_start: Tensor, other_end: Tensor) 
     return common / (end.maximum(other_end) - start.minimum(other_start))
 
 
-def soft_suppression(spans: Iterable[Labelled], least: float, decay: float) -> list[Labelled]:
+def suppress_softly(spans: Iterable[Labelled], least: float, decay: float) -> list[Labelled]:
     """Soft-NMS: best first, each span decays the scores of those that overlap it by `least`."""
     waiting, kept = list(spans), []
     while waiting:
@@ -109,9 +109,9 @@ class LocateAndLabel(SpanParser):
         self._widths = sorted(set(_WIDTHS if widths is None else widths))
         if self._widths[:1] != [1]:
             raise ConfigurationError(f"The least of the `widths` must be 1, but they are {widths}.")
-        self.filter = feedforward(3 * input_dim, hidden_dim, 1)
-        self.regressor = feedforward(3 * input_dim, hidden_dim, 2)
-        self.classifier = feedforward(3 * input_dim, hidden_dim, num_labels)
+        self.filter = make_feedforward(3 * input_dim, hidden_dim, 1)
+        self.regressor = make_feedforward(3 * input_dim, hidden_dim, 2)
+        self.classifier = make_feedforward(3 * input_dim, hidden_dim, num_labels)
         self._positive_overlap = positive_overlap
         self._negatives = negatives
         self._suppression = suppression_overlap, suppression_decay
@@ -120,88 +120,90 @@ class LocateAndLabel(SpanParser):
         return SpanVectors(sequences.states)
 
     def loss(self, scores: SpanVectors, lengths: list[int], gold: Spans) -> Tensor:
-        rows, starts, ends = seeds = to_device(self._training_seeds(lengths, gold), scores.device)
-        candidates = padded(gold, scores.device)[:, rows]
-        fit, nearest = _nearest(starts, ends, candidates)
+        rows, starts, ends = seeds = to_device(self._sample_seeds(lengths, gold), scores.device)
+        candidates = pad_spans(gold, scores.device)[:, rows]
+        fit, nearest = _find_nearest(starts, ends, candidates)
         is_positive = fit >= self._positive_overlap
 
         logits = self.filter(scores(*seeds)).float()[:, 0]
         missed = binary_cross_entropy_with_logits(logits, is_positive.float(), reduction="none")
-        filtering = _soft_weights(fit, is_positive) * (1 - (-missed).exp()) ** _FOCUS * missed
+        filtering = _weigh_softly(fit, is_positive) * (1 - (-missed).exp()) ** _FOCUS * missed
 
-        moved = self._moved(scores, seeds)
+        moved = self._move_seeds(scores, seeds)
         # A negative seed adds nothing. It aims at itself, so that no union is empty.
         aims = torch.where(is_positive, nearest[:2], seeds[1:]).float()
         distance = smooth_l1_loss(moved, aims, reduction="none").sum(0)
         regression = (distance + 1 - overlap(*moved, *aims)) * is_positive
 
-        starts, ends = _rounded(moved, rows, lengths)
-        fit, (_, _, labels) = _nearest(starts, ends, candidates)
+        starts, ends = _round_spans(moved, rows, lengths)
+        fit, (_, _, labels) = _find_nearest(starts, ends, candidates)
         labelling = cross_entropy(
             self.classifier(scores(rows, starts, ends)).float(),
             labels.masked_fill(fit < 1, NO_LABEL),
             reduction="none",
         )
-        labelling = labelling * _soft_weights(fit, fit == 1) * (is_positive | (logits > 0))
+        labelling = labelling * _weigh_softly(fit, fit == 1) * (is_positive | (logits > 0))
         return (filtering + _REGRESSION_WEIGHT * regression + labelling).sum()
 
     def decode(self, scores: SpanVectors, lengths: list[int], rooted: bool) -> Spans:
-        seeds = to_device(self._seeds(lengths), scores.device)
+        seeds = to_device(self._list_seeds(lengths), scores.device)
         seeds = seeds[:, self.filter(scores(*seeds))[:, 0] > 0]
         proposals = torch.stack(
-            [seeds[0], *_rounded(self._moved(scores, seeds), seeds[0], lengths)]
+            [seeds[0], *_round_spans(self._move_seeds(scores, seeds), seeds[0], lengths)]
         )
         if rooted:
-            wholes = listed([[Labelled(0, length, NO_LABEL)] for length in lengths], scores.device)
+            wholes = flatten_spans(
+                [[Labelled(0, length, NO_LABEL)] for length in lengths], scores.device
+            )
             proposals = torch.cat([proposals, wholes[:3]], 1)
         logits = self.classifier(scores(*proposals)).float()
         if rooted:
             logits[-len(lengths) :, NO_LABEL] = IMPOSSIBLE
         chances, labels = logits.softmax(-1).max(-1)
         rows, starts, ends = proposals
-        found = by_sequence(len(lengths), rows, starts, ends, labels, chances)
+        found = group_by_sequence(len(lengths), rows, starts, ends, labels, chances)
         # Several seeds may have moved to one span.
         distinct = ({span[:2]: span for span in spans}.values() for spans in found)
-        return [soft_suppression(spans, *self._suppression) for spans in distinct]
+        return [suppress_softly(spans, *self._suppression) for spans in distinct]
 
-    def _seeds(self, lengths: list[int]) -> Tensor:
+    def _list_seeds(self, lengths: list[int]) -> Tensor:
         """Rows, starts and ends in the shape (3, seeds), on the host."""
-        rows, starts = length_mask(lengths, _HOST).nonzero().T[..., None]
-        ends = starts + integers(self._widths, _HOST)
-        fits = ends <= integers(lengths, _HOST)[rows]
+        rows, starts = make_length_mask(lengths, _HOST).nonzero().T[..., None]
+        ends = starts + make_integers(self._widths, _HOST)
+        fits = ends <= make_integers(lengths, _HOST)[rows]
         return torch.stack(torch.broadcast_tensors(rows, starts, ends))[:, fits]
 
-    def _training_seeds(self, lengths: list[int], gold: Spans) -> Tensor:
+    def _sample_seeds(self, lengths: list[int], gold: Spans) -> Tensor:
         """The positive seeds and a sample of the others; all of them outside training."""
-        rows, starts, ends = seeds = self._seeds(lengths)
+        rows, starts, ends = seeds = self._list_seeds(lengths)
         if not self.training:
             return seeds
-        fit, _ = _nearest(starts, ends, padded(gold, _HOST)[:, rows])
+        fit, _ = _find_nearest(starts, ends, pad_spans(gold, _HOST)[:, rows])
         is_positive = fit >= self._positive_overlap
         count = (1 + self._negatives) * max(int(is_positive.sum()), len(lengths))
         turns = torch.rand(len(fit), device=_HOST) - is_positive.float()
         return seeds[:, turns.argsort()[:count]]
 
-    def _moved(self, vectors: SpanVectors, seeds: Tensor) -> Tensor:
+    def _move_seeds(self, vectors: SpanVectors, seeds: Tensor) -> Tensor:
         """Shape: (2, seeds). The starts and ends that the regressor gives, not yet whole."""
         rows, starts, ends = seeds
         return seeds[1:] + self.regressor(vectors(rows, starts, ends, outer=True)).float().T
 
 
-def _nearest(starts: Tensor, ends: Tensor, gold: Tensor) -> tuple[Tensor, Tensor]:
+def _find_nearest(starts: Tensor, ends: Tensor, gold: Tensor) -> tuple[Tensor, Tensor]:
     """Of each span's (3, spans, candidates) gold, the best overlap and the one that has it."""
     fit, best = overlap(starts[:, None], ends[:, None], gold[0], gold[1]).clamp(min=0).max(1)
     return fit, gold.gather(2, best[:, None].expand(3, -1, -1))[..., 0]
 
 
-def _soft_weights(fit: Tensor, is_positive: Tensor) -> Tensor:
+def _weigh_softly(fit: Tensor, is_positive: Tensor) -> Tensor:
     """A span that partly matches is partly an example."""
     return torch.where(is_positive, fit, 1 - fit)
 
 
-def _rounded(moved: Tensor, rows: Tensor, lengths: list[int]) -> tuple[Tensor, Tensor]:
+def _round_spans(moved: Tensor, rows: Tensor, lengths: list[int]) -> tuple[Tensor, Tensor]:
     """The nearest spans that have a word and lie in their sequence."""
-    sizes = integers(lengths, rows.device)[rows]
+    sizes = make_integers(lengths, rows.device)[rows]
     starts, ends = (moved.detach() + 0.5).floor().long()
     starts = starts.clamp(min=0).minimum(sizes - 1)
     return starts, ends.minimum(sizes).maximum(starts + 1)

@@ -57,22 +57,22 @@ class Sequences:
     @cached_property
     def sentence(self) -> Tensor:
         """Shape: (batch,)."""
-        return integers([sentence for sentence, _, _ in self.places], self.device)
+        return make_integers([sentence for sentence, _, _ in self.places], self.device)
 
     @cached_property
     def mask(self) -> Tensor:
         """Shape: (batch, length). False for padding."""
-        return length_mask(self.lengths, self.device)
+        return make_length_mask(self.lengths, self.device)
 
     @cached_property
     def states(self) -> Tensor:
         """Shape: (batch, length, dim). Zeros for padding."""
         assert self.encoded is not None
-        return self.cut(self.encoded) * self.mask[..., None]
+        return self.select(self.encoded) * self.mask[..., None]
 
-    def cut(self, rows: Tensor, skipped: Optional[Tensor] = None) -> Tensor:
+    def select(self, rows: Tensor, skipped: Optional[Tensor] = None) -> Tensor:
         """(sentences, words, ...) to (batch, length, ...), past each sentence's `skipped` words."""
-        starts = integers([start for _, start, _ in self.places], self.device)
+        starts = make_integers([start for _, start, _ in self.places], self.device)
         if skipped is not None:
             starts = starts + skipped[self.sentence]
         words = starts[:, None] + torch.arange(max(self.lengths), device=self.device)
@@ -133,14 +133,14 @@ class SpanParser(nn.Module, Registrable):
                 f"{self.max_length}: set the reader's `max_words` to that"
             )
         groups = []
-        for rows in _of_like_length(sequences.lengths, self.degree):
+        for rows in _group_by_length(sequences.lengths, self.degree):
             some = replace(sequences, places=[sequences.places[row] for row in rows])
             groups.append(Group(rows, some.lengths, self.score(some)))
         return groups
 
     def compute_loss(self, groups: list[Group], gold: Spans) -> Tensor:
         """The mean over the sequences."""
-        learnable = [self._learnable(spans) for spans in gold]
+        learnable = [self._select_learnable(spans) for spans in gold]
         losses = [
             self.loss(scores, lengths, [learnable[row] for row in rows])
             for rows, lengths, scores in groups
@@ -162,10 +162,10 @@ class SpanParser(nn.Module, Registrable):
             for groups in zip(*scores, strict=True)
         ]
 
-    def _learnable(self, spans: Sequence[Labelled]) -> list[Labelled]:
+    def _select_learnable(self, spans: Sequence[Labelled]) -> list[Labelled]:
         """The gold in the order in which it opens, less what the system cannot represent."""
         ordered = sorted(spans, key=lambda span: (span.start, -span.end))
-        kept = ordered if self.finds_crossing else without_crossing(ordered)
+        kept = ordered if self.finds_crossing else drop_crossing(ordered)
         if len(kept) < len(ordered) and not self._has_warned:
             self._has_warned = True
             logger.warning(
@@ -176,7 +176,7 @@ class SpanParser(nn.Module, Registrable):
         return kept
 
 
-def without_crossing(spans: Iterable[Labelled]) -> list[Labelled]:
+def drop_crossing(spans: Iterable[Labelled]) -> list[Labelled]:
     """The spans, less each that crosses one that was kept before it."""
     kept: list[Labelled] = []
     for span in spans:
@@ -186,33 +186,36 @@ def without_crossing(spans: Iterable[Labelled]) -> list[Labelled]:
     return kept
 
 
-def integers(numbers: Sequence[Any], device: torch.device) -> Tensor:
+def make_integers(numbers: Sequence[Any], device: torch.device) -> Tensor:
     """Nested lists as a tensor, without waiting for the device."""
     return to_device(torch.tensor(numbers, dtype=torch.long, device="cpu"), device)
 
 
-def length_mask(lengths: list[int], device: torch.device) -> Tensor:
+def make_length_mask(lengths: list[int], device: torch.device) -> Tensor:
     """Shape: (batch, length). False for padding."""
-    return torch.arange(max(lengths), device=device) < integers(lengths, device)[:, None]
+    return torch.arange(max(lengths), device=device) < make_integers(lengths, device)[:, None]
 
 
-def padded(spans: Spans, device: torch.device) -> Tensor:
+def pad_spans(spans: Spans, device: torch.device) -> Tensor:
     """Starts, ends and labels in the shape (3, batch, spans), padded with zeros to at least one."""
     most = max(1, *map(len, spans))
-    rows = [[span[:3] for span in each] + [(0, 0, NO_LABEL)] * (most - len(each)) for each in spans]
-    return integers(rows, device).permute(2, 0, 1)
+    rows = [
+        [span[:3] for span in sequence] + [(0, 0, NO_LABEL)] * (most - len(sequence))
+        for sequence in spans
+    ]
+    return make_integers(rows, device).permute(2, 0, 1)
 
 
-def listed(spans: Spans, device: torch.device) -> Tensor:
+def flatten_spans(spans: Spans, device: torch.device) -> Tensor:
     """Rows, starts, ends and labels in the shape (4, spans)."""
-    flat = [(row, *span[:3]) for row, each in enumerate(spans) for span in each]
-    return integers(flat, device).view(-1, 4).T
+    flat = [(row, *span[:3]) for row, sequence in enumerate(spans) for span in sequence]
+    return make_integers(flat, device).view(-1, 4).T
 
 
-def by_sequence(
+def group_by_sequence(
     size: int, rows: Tensor, starts: Tensor, ends: Tensor, labels: Tensor, scores: Tensor
 ) -> list[list[Labelled]]:
-    """The inverse of `listed` for `size` sequences, less the spans that have no label."""
+    """The inverse of `flatten_spans` for `size` sequences, less the spans that have no label."""
     found: list[list[Labelled]] = [[] for _ in range(size)]
     numbers = torch.stack([rows, starts, ends, labels], -1).view(-1, 4).tolist()
     chances = scores.flatten().clamp(0, 1).tolist()
@@ -222,18 +225,18 @@ def by_sequence(
     return found
 
 
-def vectors_at(vectors: Tensor, positions: Tensor) -> Tensor:
+def gather_vectors(vectors: Tensor, positions: Tensor) -> Tensor:
     """(batch, length, dim) vectors at (batch, steps) positions."""
     return vectors.gather(1, positions[..., None].expand(-1, -1, vectors.size(2)))
 
 
-def feedforward(input_dim: int, hidden_dim: int, output_dim: int) -> nn.Module:
+def make_feedforward(input_dim: int, hidden_dim: int, output_dim: int) -> nn.Module:
     return nn.Sequential(
         nn.Linear(input_dim, hidden_dim), nn.GELU(), nn.Linear(hidden_dim, output_dim)
     )
 
 
-def _of_like_length(lengths: list[int], degree: Optional[int]) -> Iterator[list[int]]:
+def _group_by_length(lengths: list[int], degree: Optional[int]) -> Iterator[list[int]]:
     """Groups of rows in which padding wastes little, and whose charts fit in memory."""
     rows: list[int] = []
     for row in sorted(range(len(lengths)), key=lambda row: -lengths[row]):

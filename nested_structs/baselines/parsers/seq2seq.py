@@ -9,31 +9,31 @@ from allennlp.common.checks import ConfigurationError
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, pad
 
+from nested_structs.baselines.parsers.charts import IMPOSSIBLE
 from nested_structs.baselines.parsers.parser import (
     NO_LABEL,
     Sequences,
     SpanParser,
     Spans,
-    by_sequence,
-    feedforward,
-    integers,
-    padded,
-    vectors_at,
+    gather_vectors,
+    group_by_sequence,
+    make_feedforward,
+    make_integers,
+    pad_spans,
 )
 from nested_structs.errors import InputError
-from nested_structs.nn.marginals import IMPOSSIBLE
 
 _FIRST, _LAST, _LABEL = _KINDS = range(3)
 _STOP = 0
 _IGNORED = -100
 
 
-def linearized(gold: Spans, device: torch.device) -> Tensor:
+def linearize(gold: Spans, device: torch.device) -> Tensor:
     """Shape: (batch, steps). Each span's first word, last word and label, and then zeros.
 
     Words count from 1, so that 0 in the place of a first word stops the sequence.
     """
-    starts, ends, labels = padded(gold, device)
+    starts, ends, labels = pad_spans(gold, device)
     steps = torch.stack([starts + (ends > 0), ends, labels], -1).flatten(1)
     return pad(steps, (0, 1), value=_STOP)
 
@@ -70,7 +70,7 @@ class PointerSeq2Seq(SpanParser):
         config = self.bart.config
         if not (config.is_encoder_decoder and hasattr(config, "max_position_embeddings")):
             raise ConfigurationError(f"`pointer_seq2seq` needs a BART, and {model_name} is none.")
-        self.keys = feedforward(config.d_model, config.d_model, config.d_model)
+        self.keys = make_feedforward(config.d_model, config.d_model, config.d_model)
         # The row of NO_LABEL stands for the stop.
         self.labels = nn.Parameter(torch.randn(num_labels, config.d_model) * config.init_std)
         self._most_steps: int = config.max_position_embeddings
@@ -81,7 +81,7 @@ class PointerSeq2Seq(SpanParser):
         memory = self.bart.encoder(input_ids=ids, attention_mask=memory_mask)[0]
         keys = (self.keys(memory) + self.bart.get_input_embeddings()(ids)) / 2
         # Shape: (batch, length) each. A word with no pieces is at -1, and takes the opening one.
-        edges = sequences.cut(pieces["offsets"], sequences.context_length).clamp(min=0).unbind(2)
+        edges = sequences.select(pieces["offsets"], sequences.context_length).clamp(min=0).unbind(2)
         labels = self.labels.expand(len(sentence), -1, -1)
         words = [torch.cat([labels[:, :1], keys[sentence[:, None], edge]], 1) for edge in edges]
         is_word = [pad(sequences.mask, (1, 0), value=may_stop) for may_stop in (True, False)]
@@ -90,19 +90,21 @@ class PointerSeq2Seq(SpanParser):
         return _Source(memory[sentence], memory_mask[sentence], [*words, labels], allowed)
 
     def loss(self, scores: _Source, lengths: list[int], gold: Spans) -> Tensor:
-        targets = linearized(gold, scores.memory.device)
+        targets = linearize(gold, scores.memory.device)
         if targets.size(1) > self._most_steps:
             raise InputError(
                 f"a sentence has {targets.size(1) // 3} spans, and the decoder writes at most "
                 f"{self._most_spans}: lower the reader's `max_words`"
             )
-        fed = [vectors_at(scores.keys[kind], targets[:, kind:-1:3]) for kind in _KINDS]
+        fed = [gather_vectors(scores.keys[kind], targets[:, kind:-1:3]) for kind in _KINDS]
         inputs = torch.cat([self._opening(scores), torch.stack(fed, 2).flatten(1, 2)], 1)
         hidden = self._decoder(scores, inputs, use_cache=False).last_hidden_state
         targets = targets.masked_fill(pad(targets[:, :-1] == _STOP, (1, 0)), _IGNORED)
         losses = [
             cross_entropy(
-                _logits(hidden[:, kind::3], scores.keys[kind], scores.allowed[kind]).flatten(0, 1),
+                _compute_logits(
+                    hidden[:, kind::3], scores.keys[kind], scores.allowed[kind]
+                ).flatten(0, 1),
                 targets[:, kind::3].flatten(),
                 ignore_index=_IGNORED,
                 reduction="sum",
@@ -121,15 +123,15 @@ class PointerSeq2Seq(SpanParser):
             nonlocal inputs, cache
             output = self._decoder(scores, inputs, use_cache=True, **{name: cache})
             allowed = scores.allowed[kind] & possible
-            logits = _logits(output.last_hidden_state, scores.keys[kind], allowed)
+            logits = _compute_logits(output.last_hidden_state, scores.keys[kind], allowed)
             chance, choice = logits.softmax(-1).max(-1)
-            inputs, cache = vectors_at(scores.keys[kind], choice), output[name]
+            inputs, cache = gather_vectors(scores.keys[kind], choice), output[name]
             return chance, choice
 
         device = inputs.device
         words = torch.arange(max(lengths) + 1, device=device)
         # Shape: (batch, 1)
-        rows, sizes = integers([*enumerate(lengths)], device).split(1, dim=1)
+        rows, sizes = make_integers([*enumerate(lengths)], device).split(1, dim=1)
         first, last, is_done = torch.ones_like(sizes), sizes + 1, sizes < 0
         spans: list[tuple[Tensor, ...]] = []
         for number in range(min(2 * max(lengths), self._most_spans)):
@@ -144,7 +146,7 @@ class PointerSeq2Seq(SpanParser):
             of_label, label = choose(_LABEL, ~is_done)
             label = label.masked_fill(is_done, NO_LABEL)
             spans.append((rows, first - 1, last, label, of_first * of_last * of_label))
-        return by_sequence(len(lengths), *map(torch.cat, zip(*spans, strict=True)))
+        return group_by_sequence(len(lengths), *map(torch.cat, zip(*spans, strict=True)))
 
     @property
     def _most_spans(self) -> int:
@@ -177,6 +179,6 @@ class PointerSeq2Seq(SpanParser):
         )
 
 
-def _logits(hidden: Tensor, keys: Tensor, allowed: Tensor) -> Tensor:
+def _compute_logits(hidden: Tensor, keys: Tensor, allowed: Tensor) -> Tensor:
     """Shape: (batch, steps, choices)."""
     return (hidden @ keys.transpose(1, 2)).float().masked_fill(~allowed[:, None], IMPOSSIBLE)

@@ -7,10 +7,16 @@ from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 
-from nested_structs.baselines.parsers.charts import as_rooted, gold_labels, inside, observed
-from nested_structs.baselines.parsers.parser import Sequences, SpanParser, Spans, by_sequence
+from nested_structs.baselines.parsers.charts import (
+    compute_shares,
+    force_root,
+    inside,
+    make_gold_labels,
+    maximum,
+    observed,
+)
+from nested_structs.baselines.parsers.parser import Sequences, SpanParser, Spans, group_by_sequence
 from nested_structs.baselines.span_scorers import BiaffineSpanScorer, SpanScorer, following
-from nested_structs.nn.marginals import maximum, with_gradients
 
 
 @SpanParser.register("tree_crf")
@@ -57,17 +63,19 @@ class PartiallyObservedTreeCrf(SpanParser):
         return centred * ((weights * centred**2).sum((1, 2, 3), keepdim=True) + 1e-6).rsqrt()
 
     def loss(self, scores: Tensor, lengths: list[int], gold: Spans) -> Tensor:
-        labels = gold_labels(gold, max(lengths), scores.device)
+        labels = make_gold_labels(gold, max(lengths), scores.device)
         both = torch.cat([scores.logsumexp(-1), observed(scores, labels, gold, self._smoothing)])
         of_all, of_gold = inside(both, lengths * 2, torch.logsumexp).chunk(2)
         return (of_all - of_gold).sum()
 
     def decode(self, scores: Tensor, lengths: list[int], rooted: bool) -> Spans:
-        scores = as_rooted(scores, lengths) if rooted else scores
+        scores = force_root(scores, lengths) if rooted else scores
         (best, labels), total = scores.max(-1), scores.logsumexp(-1)
         chart = partial(inside, lengths=lengths)
-        _, [in_tree] = with_gradients(partial(chart, reduce=maximum), best)
-        _, [marginals] = with_gradients(partial(chart, reduce=torch.logsumexp), total)
+        _, [in_tree] = compute_shares(partial(chart, reduce=maximum), best)
+        _, [marginals] = compute_shares(partial(chart, reduce=torch.logsumexp), total)
         rows, starts, extents = nodes = in_tree.nonzero(as_tuple=True)
         chances = marginals[nodes] * (best - total)[nodes].exp()
-        return by_sequence(len(lengths), rows, starts, starts + extents + 1, labels[nodes], chances)
+        return group_by_sequence(
+            len(lengths), rows, starts, starts + extents + 1, labels[nodes], chances
+        )

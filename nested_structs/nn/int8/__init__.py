@@ -16,14 +16,14 @@ logger = logging.getLogger(__name__)
 
 def quantize(model: nn.Module) -> None:
     """Makes the swap, and warns if the model has no encoder for it."""
-    swaps = list(_swaps(model))
+    swaps = list(_find_swaps(model))
     for parent, name, encoder in swaps:
         setattr(parent, name, encoder)
     if not swaps:
         logger.warning("int8 changes nothing here: it is for a `fast_lstm` or a BERT encoder.")
 
 
-def _swaps(module: nn.Module) -> Iterator[tuple[nn.Module, str, nn.Module]]:
+def _find_swaps(module: nn.Module) -> Iterator[tuple[nn.Module, str, nn.Module]]:
     if isinstance(module, PretrainedTransformerEmbedder):
         if Int8Bert.suits(module.transformer_model):
             yield module, "transformer_model", Int8Bert(module.transformer_model)
@@ -38,4 +38,4 @@ def _swaps(module: nn.Module) -> Iterator[tuple[nn.Module, str, nn.Module]]:
         if isinstance(child, FastLstm) and not isinstance(module, TokenEmbedder):
             yield module, name, Int8Lstm(child)
         else:
-            yield from _swaps(child)
+            yield from _find_swaps(child)

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from nested_structs.nn.int8.graph import INPUT, GraphBuilder, on_all_threads, quantized
+from nested_structs.nn.int8.graph import INPUT, GraphBuilder, quantize_weights, run_on_threads
 
 _KINDS = ("bert", "roberta", "xlm-roberta", "camembert")
 
@@ -24,7 +24,7 @@ class Int8Bert(nn.Module):
         graph = GraphBuilder()
         states = [INPUT]
         for layer in model.encoder.layer:
-            states.append(_layer(graph, states[-1], layer, self.config.num_attention_heads))
+            states.append(_add_layer(graph, states[-1], layer, self.config.num_attention_heads))
         self._kept_layers = len(states) - 1 if self.config.output_hidden_states else 1
         self._graph = graph.build(*states[-self._kept_layers :])
 
@@ -51,22 +51,27 @@ class Int8Bert(nn.Module):
             )
 
         lengths = attention_mask.long().sum(1).tolist()
-        on_all_threads(run, [(row, length) for row, length in enumerate(lengths) if length])
+        run_on_threads(run, [(row, length) for row, length in enumerate(lengths) if length])
         return SimpleNamespace(last_hidden_state=layers[-1], hidden_states=(embedded, *layers))
 
 
-def _layer(graph: GraphBuilder, states: str, layer: Any, heads: int) -> str:
+def _add_layer(graph: GraphBuilder, states: str, layer: Any, heads: int) -> str:
     def linear(inputs: str, dense: Any) -> str:
-        return graph.fused("DynamicQuantizeMatMul", inputs, *quantized(dense.weight), dense.bias)
+        return graph.add_fused(
+            "DynamicQuantizeMatMul", inputs, *quantize_weights(dense.weight), dense.bias
+        )
 
-    def with_residual(inputs: str, residual: str, output: Any) -> str:
+    def add_residual(inputs: str, residual: str, output: Any) -> str:
         # The fused SkipLayerNormalization is slower than these two, by a seventh of the layer.
         total, norm = graph.add("Add", linear(inputs, output.dense), residual), output.LayerNorm
         return graph.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     attention = layer.attention.self
-    roles = [linear(states, each) for each in (attention.query, attention.key, attention.value)]
-    attended = graph.fused("MultiHeadAttention", *roles, num_heads=heads)
-    states = with_residual(attended, states, layer.attention.output)
-    hidden = graph.fused("Gelu", linear(states, layer.intermediate.dense))
-    return with_residual(hidden, states, layer.output)
+    roles = [
+        linear(states, projection)
+        for projection in (attention.query, attention.key, attention.value)
+    ]
+    attended = graph.add_fused("MultiHeadAttention", *roles, num_heads=heads)
+    states = add_residual(attended, states, layer.attention.output)
+    hidden = graph.add_fused("Gelu", linear(states, layer.intermediate.dense))
+    return add_residual(hidden, states, layer.output)

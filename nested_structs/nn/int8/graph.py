@@ -26,7 +26,7 @@ _FUSED = "com.microsoft"
 _LARGEST_WEIGHT = 64
 
 
-def quantized(weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def quantize_weights(weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Weights in the shape (..., outputs, inputs) as ONNX Runtime wants them.
 
     These are whole numbers in the shape (..., inputs, outputs), and each output's scale and zero.
@@ -45,16 +45,18 @@ class GraphBuilder:
 
     def add(self, operation: str, *arguments: str | Tensor, **attributes: Any) -> str:
         """Adds an operation, and returns the name of its result."""
-        inputs = [each if isinstance(each, str) else self._constant(each) for each in arguments]
+        inputs = [
+            value if isinstance(value, str) else self._add_constant(value) for value in arguments
+        ]
         result = f"result{len(self._nodes)}"
         self._nodes.append(helper.make_node(operation, inputs, [result], **attributes))
         return result
 
-    def fused(self, operation: str, *arguments: str | Tensor, **attributes: Any) -> str:
+    def add_fused(self, operation: str, *arguments: str | Tensor, **attributes: Any) -> str:
         """`add` for ONNX Runtime's own operations."""
         return self.add(operation, *arguments, domain=_FUSED, **attributes)
 
-    def _constant(self, tensor: Tensor) -> str:
+    def _add_constant(self, tensor: Tensor) -> str:
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(tensor.detach().numpy(), name))
         return name
@@ -67,10 +69,10 @@ class GraphBuilder:
         graph = helper.make_graph(self._nodes, "encoder", [first], outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         model = helper.make_model(graph, opset_imports=versions, ir_version=8)
-        return Graph(model.SerializeToString())
+        return OnnxGraph(model.SerializeToString())
 
 
-class Graph:
+class OnnxGraph:
     """A graph that is ready to run. It keeps no threads, so it can be forked, and pickled."""
 
     def __init__(self, model: bytes) -> None:
@@ -81,13 +83,13 @@ class Graph:
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return Graph, (self._model,)
+        return OnnxGraph, (self._model,)
 
     def __call__(self, inputs: numpy.ndarray) -> list[numpy.ndarray]:
         return self._session.run(None, {INPUT: inputs})
 
 
-def on_all_threads(work: Callable[..., None], arguments: Sequence[tuple[Any, ...]]) -> None:
+def run_on_threads(work: Callable[..., None], arguments: Sequence[tuple[Any, ...]]) -> None:
     """Calls `work` with each set of arguments, on as many threads as torch would use."""
     if (threads := min(torch.get_num_threads(), len(arguments))) > 1:
         with ThreadPoolExecutor(threads) as pool:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from nested_structs.nn.encoders import FastLstm
-from nested_structs.nn.int8.graph import INPUT, GraphBuilder, on_all_threads, quantized
+from nested_structs.nn.int8.graph import INPUT, GraphBuilder, quantize_weights, run_on_threads
 
 _PINS = 2
 # With every gate wide open, a unit rises, or falls, faster than any other can.
@@ -32,7 +32,7 @@ class Int8Lstm(nn.Module):
             inputs, *input_scales = _weights(layer, "weight_ih_l0", sources=2 if depth else 1)
             recurrent, *recurrent_scales = _weights(layer, "weight_hh_l0", sources=1)
             # Shape: (length, directions, batch, size + pins)
-            states = graph.fused(
+            states = graph.add_fused(
                 "DynamicQuantizeLSTM",
                 graph.add("Reshape", states, torch.tensor([0, 0, -1])),
                 *(inputs, recurrent, _biases(layer), "", "", "", ""),
@@ -64,11 +64,11 @@ class Int8Lstm(nn.Module):
             [states] = self._graph(by_time[:length, rows])
             outputs.numpy()[rows, :length] = states[..., :-_PINS].swapaxes(0, 1)
 
-        on_all_threads(run, groups)
+        run_on_threads(run, groups)
         return outputs.flatten(2)
 
 
-def _gates(directions: tuple[Any, ...], name: str) -> Tensor:
+def _reorder_gates(directions: tuple[Any, ...], name: str) -> Tensor:
     """A parameter in the shape (directions, gates, size, ...), with the gates in ONNX's order."""
     both = torch.stack([getattr(lstm, name) for lstm in directions])
     return both.unflatten(1, (4, -1))[:, [0, 3, 1, 2]]
@@ -76,11 +76,11 @@ def _gates(directions: tuple[Any, ...], name: str) -> Tensor:
 
 def _weights(directions: tuple[Any, ...], name: str, sources: int) -> tuple[Tensor, ...]:
     """Weights that read `sources` vectors side by side, each of which has its pins."""
-    weights = _gates(directions, name).unflatten(3, (sources, -1))
-    return quantized(pad(weights, (0, _PINS, 0, 0, 0, _PINS)).flatten(3).flatten(1, 2))
+    weights = _reorder_gates(directions, name).unflatten(3, (sources, -1))
+    return quantize_weights(pad(weights, (0, _PINS, 0, 0, 0, _PINS)).flatten(3).flatten(1, 2))
 
 
 def _biases(directions: tuple[Any, ...]) -> Tensor:
-    biases = _gates(directions, "bias_ih_l0") + _gates(directions, "bias_hh_l0")
+    biases = _reorder_gates(directions, "bias_ih_l0") + _reorder_gates(directions, "bias_hh_l0")
     pinned = torch.cat([biases, torch.tensor([_PIN_BIASES] * 2)], dim=2).flatten(1)
     return torch.cat([pinned, torch.zeros_like(pinned)], dim=1)

@@ -66,24 +66,24 @@ def to_devanagari(word: str, script: str) -> str:
         return word
     if script == "tamil":
         word = _TAMIL_NUMBER.sub(r"\2\1", word).translate(_SUPERSCRIPTS)
-    pattern, table = _reading_table(script)
+    pattern, table = _make_reading_table(script)
     return pattern.sub(lambda match: table[match[0]], word)
 
 
-def with_b_restored(slp1: str, script: str) -> str:
+def restore_b(slp1: str, script: str) -> str:
     return _B_IN_SLP1.sub("b", slp1) if script in ("bengali", "oriya") else slp1
 
 
 @cache
-def _reading_table(script: str) -> tuple[re.Pattern[str], dict[str, str]]:
+def _make_reading_table(script: str) -> tuple[re.Pattern[str], dict[str, str]]:
     """The library's own way back may give a letter of Hindi or Tamil that is spelt the same."""
     from indic_transliteration import sanscript
 
     groups = [
-        each for each in sanscript.SCHEMES[SCHEMES[script]].values() if isinstance(each, dict)
+        group for group in sanscript.SCHEMES[SCHEMES[script]].values() if isinstance(group, dict)
     ]
     spellings = {
-        sound: spelt for each in groups for sound, spelt in each.items() if isinstance(spelt, str)
+        sound: spelt for group in groups for sound, spelt in group.items() if isinstance(spelt, str)
     }
     table = {spellings[sound]: sound for sound in reversed(_SOUNDS) if spellings.get(sound)}
     # A script without the rare vowel ḷ writes the far commoner li or lu in its place.

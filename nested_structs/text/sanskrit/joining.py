@@ -62,10 +62,11 @@ def join(segmented: str) -> Joined:
             text, printed = text[:-1], fused + form[1:]
             start = len(text)
         elif previous:
-            dropped, end, first = _junction(previous, text[-2:], form[0], separator == " ")
+            dropped, end, first = _join_letters(previous, text[-2:], form[0], separator == " ")
             text, printed = text[: len(text) - dropped] + end, first + form[1:]
             offsets[-1] = offsets[-1][0], len(text)
-            text += " " * (separator == " " and (first, form[0]) != ("r", "f"))
+            if separator == " " and (first, form[0]) != ("r", "f"):
+                text += " "
             start = len(text)
         text += printed
         offsets.append((start, len(text)))
@@ -89,27 +90,27 @@ def member_of_stem(stem: str, following: str) -> str:
     return pausal(stem[:-1] + stem[-1].translate(_STEM_END))
 
 
-def _junction(left: str, printed: str, first: str, is_word: bool) -> tuple[int, str, str]:
+def _join_letters(left: str, printed: str, first: str, is_word: bool) -> tuple[int, str, str]:
     """How many of the printed letters go, what replaces them, and what the next letter becomes."""
     before, last = printed[-2:-1], printed[-1]
     if last in VOWELS:
-        return _after_vowel(last, first)
+        return _join_after_vowel(last, first)
     if last == "H":
-        return _after_visarga(left, before, first, is_word)
+        return _join_after_visarga(left, before, first, is_word)
     if last == "m" and first in CONSONANTS:
         return 1, "M", first
     if last in "nN" and before and before in "aiuf" and first in VOWELS:
-        return 0, last * is_word, first
+        return 0, last if is_word else "", first
     if last == "n":
         if first in _SIBILANT_BEFORE:
             return 1, "M" + _SIBILANT_BEFORE[first], first
         return (1, "Y", "C") if first == "S" else (1, _N_BEFORE.get(first, "n"), first)
-    return _after_stop(last, first) if last in _VOICED_STOP else (0, "", first)
+    return _join_after_stop(last, first) if last in _VOICED_STOP else (0, "", first)
 
 
-def _after_vowel(last: str, first: str) -> tuple[int, str, str]:
+def _join_after_vowel(last: str, first: str) -> tuple[int, str, str]:
     if first not in VOWELS:
-        return 0, "c" * (first == "C" and last in "aiuf"), first
+        return 0, "c" if first == "C" and last in "aiuf" else "", first
     if last in "aA":
         return 1, "a", "r" if first == "f" else first
     if last in "eo" and first == "a":
@@ -117,7 +118,7 @@ def _after_vowel(last: str, first: str) -> tuple[int, str, str]:
     return 1, _BEFORE_VOWEL.get(last, last), first
 
 
-def _after_visarga(left: str, vowel: str, first: str, is_word: bool) -> tuple[int, str, str]:
+def _join_after_visarga(left: str, vowel: str, first: str, is_word: bool) -> tuple[int, str, str]:
     if left in ("saH", "ezaH") and first != "a":
         return 1, "", first
     if first not in VOWELS + VOICED:
@@ -133,7 +134,7 @@ def _after_visarga(left: str, vowel: str, first: str, is_word: bool) -> tuple[in
     return 1, "", first
 
 
-def _after_stop(last: str, first: str) -> tuple[int, str, str]:
+def _join_after_stop(last: str, first: str) -> tuple[int, str, str]:
     if last == "t" and first in _T_BEFORE:
         return 1, _T_BEFORE[first], first
     if last == "t" and first == "S":

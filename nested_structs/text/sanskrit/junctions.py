@@ -33,7 +33,7 @@ class Rule(NamedTuple):
     fused: bool
 
 
-def _rules(context: str, dropped: int, readings: str, fused: bool = False) -> list[Rule]:
+def _make_rules(context: str, dropped: int, readings: str, fused: bool = False) -> list[Rule]:
     places = tuple("".join(_CLASSES.get(c, c) for c in place) for place in context.split())
     return [Rule(places, dropped, letters, fused) for letters in readings.split(",")]
 
@@ -41,77 +41,77 @@ def _rules(context: str, dropped: int, readings: str, fused: bool = False) -> li
 # A trained model knows the rules by their numbers. The first of each list changes nothing, and
 # holds at any edge of a word.
 END_RULES = [
-    *_rules(f"* {FINALS} *", 0, ""),
+    *_make_rules(f"* {FINALS} *", 0, ""),
     # The visarga.
-    *_rules("* o =a.", 1, "aH"),
-    *_rules("V sr *", 1, "H"),
-    *_rules("V S cCS.", 1, "H"),
-    *_rules("V z %.", 1, "H"),
-    *_rules("* a Vs.", 0, "H"),
-    *_rules("* A V=.", 0, "H"),
-    *_rules("sz a #", 0, "H"),
-    *_rules("* eoEOIU r", 0, "H"),
-    *_rules("* A r", 1, "aH"),
-    *_rules("* I r", 1, "iH"),
-    *_rules("* U r", 1, "uH"),
+    *_make_rules("* o =a.", 1, "aH"),
+    *_make_rules("V sr *", 1, "H"),
+    *_make_rules("V S cCS.", 1, "H"),
+    *_make_rules("V z %.", 1, "H"),
+    *_make_rules("* a Vs.", 0, "H"),
+    *_make_rules("* A V=.", 0, "H"),
+    *_make_rules("sz a #", 0, "H"),
+    *_make_rules("* eoEOIU r", 0, "H"),
+    *_make_rules("* A r", 1, "aH"),
+    *_make_rules("* I r", 1, "iH"),
+    *_make_rules("* U r", 1, "uH"),
     # Nasals.
-    *_rules("V M *", 1, "m"),
-    *_rules("V N kKgG", 1, "m"),
-    *_rules("V Y cCjJ", 1, "m"),
-    *_rules("V n tTdDn", 1, "m"),
-    *_rules("V M~ V=S.", 1, "n"),
-    *_rules("V Y cCjJS.", 1, "n"),
-    *_rules("V R qQ", 1, "n"),
-    *_rules("M~ Szs %.", 2, "n"),
-    *_rules("M~ lr V=", 2, "n"),
-    *_rules("V l l", 1, "n"),
-    *_rules("n t s", 2, "n"),
-    *_rules("n n V.", 2, "n"),
-    *_rules("N N V", 2, "N"),
+    *_make_rules("V M *", 1, "m"),
+    *_make_rules("V N kKgG", 1, "m"),
+    *_make_rules("V Y cCjJ", 1, "m"),
+    *_make_rules("V n tTdDn", 1, "m"),
+    *_make_rules("V M~ V=S.", 1, "n"),
+    *_make_rules("V Y cCjJS.", 1, "n"),
+    *_make_rules("V R qQ", 1, "n"),
+    *_make_rules("M~ Szs %.", 2, "n"),
+    *_make_rules("M~ lr V=", 2, "n"),
+    *_make_rules("V l l", 1, "n"),
+    *_make_rules("n t s", 2, "n"),
+    *_make_rules("n n V.", 2, "n"),
+    *_make_rules("N N V", 2, "N"),
     # Stops.
-    *_rules("* d *", 1, "t"),
-    *_rules("* c cCS.", 1, "t"),
-    *_rules("* j jJ.", 1, "t"),
-    *_rules("* wq wWqQ", 1, "t"),
-    *_rules("* l l", 1, "t"),
-    *_rules("V n nm.", 1, "t"),
-    *_rules("* g *", 1, "k"),
-    *_rules("V N nm", 1, "k"),
-    *_rules("* q *", 1, "w"),
-    *_rules("V R nm", 1, "w"),
-    *_rules("* b V=.", 1, "p"),
-    *_rules("V m nm", 1, "p"),
-    *_rules("V c C", 1, ""),
+    *_make_rules("* d *", 1, "t"),
+    *_make_rules("* c cCS.", 1, "t"),
+    *_make_rules("* j jJ.", 1, "t"),
+    *_make_rules("* wq wWqQ", 1, "t"),
+    *_make_rules("* l l", 1, "t"),
+    *_make_rules("V n nm.", 1, "t"),
+    *_make_rules("* g *", 1, "k"),
+    *_make_rules("V N nm", 1, "k"),
+    *_make_rules("* q *", 1, "w"),
+    *_make_rules("V R nm", 1, "w"),
+    *_make_rules("* b V=.", 1, "p"),
+    *_make_rules("V m nm", 1, "p"),
+    *_make_rules("V c C", 1, ""),
     # Vowels.
-    *_rules("* y V.", 1, "i,I"),
-    *_rules("* v V.", 1, "u,U"),
-    *_rules("# r V", 1, "f"),
-    *_rules("* a V.", 1, "e"),
-    *_rules("* A V.", 1, "E,O"),
-    *_rules("a v V", 2, "o"),
-    *_rules("A v V.", 2, "O"),
-    *_rules("* a rf", 1, "A"),
-    *_rules("* AeoEO *", 1, "a,A", fused=True),
-    *_rules("* I *", 1, "i,I", fused=True),
-    *_rules("* U *", 1, "u,U", fused=True),
-    *_rules("* F *", 1, "f", fused=True),
+    *_make_rules("* y V.", 1, "i,I"),
+    *_make_rules("* v V.", 1, "u,U"),
+    *_make_rules("# r V", 1, "f"),
+    *_make_rules("* a V.", 1, "e"),
+    *_make_rules("* A V.", 1, "E,O"),
+    *_make_rules("a v V", 2, "o"),
+    *_make_rules("A v V.", 2, "O"),
+    *_make_rules("* a rf", 1, "A"),
+    *_make_rules("* AeoEO *", 1, "a,A", fused=True),
+    *_make_rules("* I *", 1, "i,I", fused=True),
+    *_make_rules("* U *", 1, "u,U", fused=True),
+    *_make_rules("* F *", 1, "f", fused=True),
 ]
 START_RULES = [
-    *_rules("* V# *", 0, ""),
-    *_rules("cYtn C *", 1, "S"),
-    *_rules("gqdb GQDB *", 1, "h"),
-    *_rules("aA r #", 1, "f"),
-    *_rules("iIuUeo z *", 1, "s"),
-    *_rules("z w *", 1, "t"),
-    *_rules("V R V", 1, "n"),
-    *_rules("* A *", 1, "a,A", fused=True),
-    *_rules("* eI *", 1, "i,I", fused=True),
-    *_rules("* oU *", 1, "u,U", fused=True),
-    *_rules("* eE *", 1, "e", fused=True),
-    *_rules("* E *", 1, "E", fused=True),
-    *_rules("* oO *", 1, "o", fused=True),
-    *_rules("* O *", 1, "O", fused=True),
-    *_rules("* F *", 1, "f", fused=True),
+    *_make_rules("* V# *", 0, ""),
+    *_make_rules("cYtn C *", 1, "S"),
+    *_make_rules("gqdb GQDB *", 1, "h"),
+    *_make_rules("aA r #", 1, "f"),
+    *_make_rules("iIuUeo z *", 1, "s"),
+    *_make_rules("z w *", 1, "t"),
+    *_make_rules("V R V", 1, "n"),
+    *_make_rules("* A *", 1, "a,A", fused=True),
+    *_make_rules("* eI *", 1, "i,I", fused=True),
+    *_make_rules("* oU *", 1, "u,U", fused=True),
+    *_make_rules("* eE *", 1, "e", fused=True),
+    *_make_rules("* E *", 1, "E", fused=True),
+    *_make_rules("* oO *", 1, "o", fused=True),
+    *_make_rules("* O *", 1, "O", fused=True),
+    *_make_rules("* F *", 1, "f", fused=True),
 ]
 
 
@@ -158,19 +158,19 @@ class PrintedWord(NamedTuple):
             by_end = {
                 (piece.end, END_RULES[piece.end_rule].fused): [*path, piece]
                 for path in paths
-                for piece in self._pieces(form, path[-1] if path else None)
+                for piece in self._find_pieces(form, path[-1] if path else None)
             }
             paths = list(by_end.values())
         return next((path for path in paths if path and self.ends_with(path[-1])), None)
 
-    def _pieces(self, form: str, previous: Piece | None) -> Iterator[Piece]:
+    def _find_pieces(self, form: str, previous: Piece | None) -> Iterator[Piece]:
         start, start_rules = self.starts(previous)
         for start_rule in start_rules:
             head = START_RULES[start_rule]
             if not form.startswith(head.letters):
                 continue
             rest, first = form[len(head.letters) :], start + head.dropped
-            for end_rule, tail in _rules_that_end(rest[-2:]):
+            for end_rule, tail in _find_rules_that_end(rest[-2:]):
                 middle = rest.removesuffix(tail.letters)
                 end = first + len(middle) + tail.dropped
                 if (
@@ -194,20 +194,20 @@ def printed_words(words: Sequence[str]) -> Iterator[PrintedWord]:
 
 @cache
 def _start_rules(window: str, at_edge: bool, fused: bool) -> list[int]:
-    return [n for n in _matching(START_RULES, window, at_edge) if START_RULES[n].fused == fused]
+    return [n for n in _match_rules(START_RULES, window, at_edge) if START_RULES[n].fused == fused]
 
 
 @cache
 def _end_rules(window: str, at_edge: bool) -> list[int]:
-    return _matching(END_RULES, window, at_edge)
+    return _match_rules(END_RULES, window, at_edge)
 
 
 @cache
-def _rules_that_end(letters: str) -> list[tuple[int, Rule]]:
+def _find_rules_that_end(letters: str) -> list[tuple[int, Rule]]:
     return [(n, rule) for n, rule in enumerate(END_RULES) if letters.endswith(rule.letters)]
 
 
-def _matching(rules: list[Rule], window: str, at_edge: bool) -> list[int]:
+def _match_rules(rules: list[Rule], window: str, at_edge: bool) -> list[int]:
     return [
         number
         for number, rule in enumerate(rules)

@@ -46,13 +46,15 @@ class Nominal(NamedTuple):
         return paradigm(self.feminine if gender == "f" and self.feminine else self.stem, gender)
 
     def form(self, cell: Cell) -> str | None:
-        return _attested(self.attested).form(cell) or self.by_rule(cell.gender).form(cell)
+        return _parse_attested(self.attested).form(cell) or self.by_rule(cell.gender).form(cell)
 
     def cells(self, word: str, genders: str) -> list[Cell]:
         found = [cell for gender in genders for cell in self.by_rule(gender).cells(word)]
         if self.attested:
             found += [
-                cell for cell in _attested(self.attested).cells(word) if cell.gender in genders
+                cell
+                for cell in _parse_attested(self.attested).cells(word)
+                if cell.gender in genders
             ]
         return [cell for cell in found if self.number in ("", cell.number)]
 
@@ -66,11 +68,11 @@ class Nominal(NamedTuple):
 
 
 @cache
-def _attested(forms: str) -> Paradigm:
+def _parse_attested(forms: str) -> Paradigm:
     return Paradigm("", Endings((Cell(x[0], int(x[1]), x[2]), x[4:]) for x in forms.split()))
 
 
-class Reading(NamedTuple):
+class Analysis(NamedTuple):
     """A declined word. `declined` is `nominal`, or the adjective that it has become."""
 
     nominal: Nominal
@@ -89,7 +91,7 @@ _PRONOUNS = {
 
 
 @cache
-def _table() -> dict[str, str]:
+def _load_table() -> dict[str, str]:
     """For the spelling of a member, its rows with their ranks. Text loads quicker than lists."""
     rows: dict[str, str] = {}
     for rank, line in enumerate(TABLE.read_text("ascii").splitlines(), _FIRST_RANK):
@@ -107,8 +109,8 @@ def row_of(nominal: Nominal) -> str:
 
 
 @lru_cache(maxsize=2**15)
-def _nominals(member: str) -> list[tuple[int, Nominal]]:
-    table, found = _table(), []
+def _look_up(member: str) -> list[tuple[int, Nominal]]:
+    table, found = _load_table(), []
     for row in table.get(member, "").splitlines():
         rank, stem, *others = row.split("\t")
         found.append((int(rank), Nominal(stem or member, *others)))
@@ -127,31 +129,31 @@ def read_member(word: str, kind: Kind) -> Nominal | None:
         return _PRONOUNS[plain]
     found = [
         (rank * (1 if nominal.is_a(kind) else _PREFERENCE), nominal)
-        for rank, nominal in _nominals(plain_member(word))
+        for rank, nominal in _look_up(plain_member(word))
         if nominal.stem.endswith("n") or not plain.endswith("n")
     ]
     return min(found)[1] if found else None
 
 
 @lru_cache(maxsize=2**15)
-def read_word(word: str, any_gender: bool) -> Reading | None:
+def read_word(word: str, any_gender: bool) -> Analysis | None:
     """The likeliest reading of a compound's last member, the singular and nominative first.
 
     With `any_gender` the word is expected to be a noun that has become an adjective.
     """
-    for _, nominal, declined, genders in sorted(_candidates(word, any_gender)):
+    for _, nominal, declined, genders in sorted(_list_candidates(word, any_gender)):
         if cells := declined.cells(word, genders):
-            return Reading(nominal, declined, min(cells, key=lambda c: (c.number != "s", c.case)))
+            return Analysis(nominal, declined, min(cells, key=lambda c: (c.number != "s", c.case)))
         if plain_member(nominal.stem) == plain_member(word):
-            return Reading(nominal, nominal, None)
+            return Analysis(nominal, nominal, None)
     called = word[-1:] in _VOCATIVES and read_member(word[:-1] + _VOCATIVES[word[-1]], "noun")
-    return Reading(called, called, None) if called else None
+    return Analysis(called, called, None) if called else None
 
 
-def _candidates(word: str, any_gender: bool) -> Iterator[tuple[int, Nominal, Nominal, str]]:
+def _list_candidates(word: str, any_gender: bool) -> Iterator[tuple[int, Nominal, Nominal, str]]:
     """How unlikely each stem is, the stem, what is declined, and in which genders."""
     for member, handicap in set(possible_stems(word)):
-        for rank, nominal in _nominals(member):
+        for rank, nominal in _look_up(member):
             odds = rank * handicap
             if nominal.is_adjective:
                 yield odds * (_PREFERENCE if any_gender else 1), nominal, nominal, GENDERS
@@ -167,5 +169,5 @@ def _candidates(word: str, any_gender: bool) -> Iterator[tuple[int, Nominal, Nom
                     GENDERS,
                 )
         if any_gender and member.endswith("I"):  # As in candra-muKI.
-            for rank, nominal in _nominals(member[:-1] + "a"):
+            for rank, nominal in _look_up(member[:-1] + "a"):
                 yield rank * _PREFERENCE, nominal, nominal.as_adjective("I"), "f"

@@ -81,7 +81,7 @@ def paraphrases(
     """
     found = []
     has_ending = True
-    for (_, end, label), parts in zip(brackets, _parts(brackets), strict=True):
+    for (_, end, label), parts in zip(brackets, _find_children(brackets), strict=True):
         is_last = end == len(members)
         found.append(_paraphrase(_Bracket(members, label, parts, is_last and has_ending), script))
         has_ending &= not (is_last and _is_exocentric(label))
@@ -94,7 +94,7 @@ def _is_exocentric(label: str) -> bool:
     return label.startswith(("A", "B", "D", "Tds"))
 
 
-def _parts(brackets: Sequence[tuple[int, int, str]]) -> list[tuple[_Part, ...]]:
+def _find_children(brackets: Sequence[tuple[int, int, str]]) -> list[tuple[_Part, ...]]:
     """The children of each bracket."""
     outermost: dict[int, _Part] = {}
     children = []
@@ -115,7 +115,7 @@ def _paraphrase(bracket: "_Bracket", script: str) -> Paraphrase | None:
         return None
     texts, declined = [], True
     for members, mark in bracket.words(label.pattern):
-        texts.append("-".join([from_slp1(each, script) for each in members]) + mark)
+        texts.append("-".join([from_slp1(member, script) for member in members]) + mark)
         declined &= not mark
     return Paraphrase(" ".join(texts), declined)
 
@@ -132,19 +132,19 @@ class _Bracket(NamedTuple):
         """The members of each word, and the mark of what is left undone."""
         xs, y = self._x_and_y(is_list=pattern.startswith("x ca"))
         verb, object_case = _VERBS.get(y.nominal.stem if y.nominal else "", ("", 2))
-        slots = _slots(pattern)
+        slots = _parse_pattern(pattern)
         for number, (name, case) in enumerate(slots):
             if name == "x":
                 for before, x in enumerate(xs):
                     if before:
                         yield ["ca"], ""
-                    yield _declined(x, object_case if self.label == "U" else case)
+                    yield _decline(x, object_case if self.label == "U" else case)
             elif number == 1 and not xs and slots[0][0] == "x" and name != "y":
                 continue  # A bracket around one part has no x for this word to follow.
             elif name == "y" and self.label == "U":
                 yield ([verb], "") if verb and len(y.members) == 1 else (y.members, "{verb}")
             elif name == "y":
-                yield _declined(y, case)
+                yield _decline(y, case)
             elif case:
                 cell = self._agreement(name, case, y)
                 yield [paradigm(name, cell.gender).endings.usual[cell]], ""
@@ -199,7 +199,7 @@ class _Bracket(NamedTuple):
         return _Word(members, nominal, gender, nominal.number or number)
 
 
-def _declined(word: _Word, case: int) -> tuple[Sequence[str], str]:
+def _decline(word: _Word, case: int) -> tuple[Sequence[str], str]:
     nominal, case = word.nominal, case or 1
     if nominal and not nominal.genders and case == 1:
         return word.members, ""
@@ -217,7 +217,7 @@ def _form(nominal: Nominal, ends_compound: bool, gender: str, case: int, number:
 
 
 @cache
-def _slots(pattern: str) -> list[tuple[str, int]]:
+def _parse_pattern(pattern: str) -> list[tuple[str, int]]:
     """The words of a pattern, in SLP1, each with its case or 0."""
     words = re.findall(r"([^\s{]+)(?:\{(?:(\d)|verb)\})?", pattern)
     return [(iast_to_slp1(w) or w, int(n or 0)) for w, n in words]

@@ -88,7 +88,7 @@ def typed_letters(word: str, script: str) -> tuple[str, tuple[tuple[int, int], .
     places: list[tuple[int, int]] = []
     start = 0
     while start < len(word):
-        end = _end_of_spelling(word, start, script)
+        end = _find_spelling_end(word, start, script)
         places += [(start, end)] * len(_word_to_slp1(word[start:end], script))
         start = end
     # A spelling that only its neighbours explain, such as that of om, may have left one over.
@@ -96,8 +96,8 @@ def typed_letters(word: str, script: str) -> tuple[str, tuple[tuple[int, int], .
     return letters, tuple(places[: len(letters)] + missing)
 
 
-def _end_of_spelling(word: str, start: int, script: str) -> int:
-    """The first place after `start` at which the word can be cut without changing its reading."""
+def _find_spelling_end(word: str, start: int, script: str) -> int:
+    """The first place after `start` at which the word splits with no change of reading."""
     for end in range(start + 1, min(start + _LONGEST_SPELLING, len(word))):
         if not _is_mark(word[end]) and (
             script in indic.SCHEMES or _reads_apart(word[start:end], word[end : end + 2], script)
@@ -132,7 +132,7 @@ def _word_to_slp1(word: str, script: str) -> str:
             word = word.replace(variant, standard)
     if script in indic.SCHEMES:
         word = _transliterate(indic.to_devanagari(word, script), "devanagari", "slp1")
-        word = indic.with_b_restored(word, script)
+        word = indic.restore_b(word, script)
     elif script != "slp1":
         word = _transliterate(unicodedata.normalize("NFC", word), script, "slp1").replace(".h", "")
     return word.replace("AUM", "oM").replace(":", "H").replace("ï", "i").replace("ü", "u")

@@ -33,7 +33,7 @@ _OTHER_ENDINGS = {
 _HANDICAP = 12
 
 
-def _by_ending() -> dict[str, list[tuple[str, int]]]:
+def _index_by_ending() -> dict[str, list[tuple[str, int]]]:
     table: dict[str, list[tuple[str, int]]] = {}
     for group, handicap in ((_VOWEL_ENDINGS, 1), (_OTHER_ENDINGS, _HANDICAP)):
         for stem_end, endings in group.items():
@@ -42,7 +42,7 @@ def _by_ending() -> dict[str, list[tuple[str, int]]]:
     return table
 
 
-_STEM_ENDS = _by_ending()
+_STEM_ENDS = _index_by_ending()
 _LONGEST = max(map(len, _STEM_ENDS))
 
 
@@ -51,13 +51,13 @@ def possible_stems(word: str) -> Iterator[tuple[str, int]]:
     word = plain_word(word)
     yield word, 1
     yield plain_member(word), _HANDICAP
-    for cut in range(max(1, len(word) - _LONGEST), len(word)):
-        for stem_end, handicap in _STEM_ENDS.get(word[cut:], ()):
+    for split in range(max(1, len(word) - _LONGEST), len(word)):
+        for stem_end, handicap in _STEM_ENDS.get(word[split:], ()):
             if stem_end in _VOWEL_ENDINGS:  # A vowel leaves the spelling plain.
-                yield word[:cut] + stem_end, handicap
+                yield word[:split] + stem_end, handicap
             # The n of a stem is in its own endings, and only a consonant takes the bare ones.
-            elif stem_end or word[cut - 1] in "cjtdDpBSzshr":
-                yield plain_member(word[:cut] + stem_end), handicap
+            elif stem_end or word[split - 1] in "cjtdDpBSzshr":
+                yield plain_member(word[:split] + stem_end), handicap
 
 
 def likeliest_stem(word: str, ranks: Mapping[str, int]) -> str | None:

@@ -31,14 +31,14 @@ _IN_CONTEXT = {
     ],
     # In a padapāṭha, an avagraha that follows no e, o or ā parts a compound's members.
     "-": [r"ऽ(?<=[\u0902-\u094d]ऽ)(?<![ेोाएओआऽ]ऽ)(?=[\u0905-\u0939])"],
-    "z": [r"(?<=[-\u2010\u2011])[ \t]*\r?\n[ \t]*"],  # A compound goes on in the next line.
+    "z": [r"(?<=[-\u2010\u2011])[ \t]*\r?\n[ \t]*"],  # A compound continues on the next line.
 }
-_PATTERNS = [(re.compile("|".join(each)), name) for name, each in _IN_CONTEXT.items()]
+_PATTERNS = [(re.compile("|".join(patterns)), name) for name, patterns in _IN_CONTEXT.items()]
 _NEEDS_CONTEXT = re.compile(r"[\d:^.ऽ\n]")
 
 
 @cache
-def _character_class(character: str) -> str:
+def _classify_character(character: str) -> str:
     category = unicodedata.category(character)
     if character in "'’":
         return "'"
@@ -52,7 +52,7 @@ def _character_class(character: str) -> str:
 
 
 def outline(text: str) -> str:
-    classes = list(map(_character_class, text))
+    classes = list(map(_classify_character, text))
     for pattern, name in _PATTERNS if _NEEDS_CONTEXT.search(text) else ():
         for match in pattern.finditer(text):
             classes[match.start() : match.end()] = name * len(match[0])
