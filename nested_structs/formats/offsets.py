@@ -165,7 +165,7 @@ def read_with_units(
         if not is_doubtful:
             yield parsed
             continue
-        waiting = [(item, parsed, is_doubtful)]
+        waiting: list[tuple[Item, Parsed, bool]] = [(item, parsed, is_doubtful)]
         failure = None
         try:
             waiting.extend(islice(attempts, LOOKAHEAD))

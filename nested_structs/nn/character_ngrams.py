@@ -10,7 +10,7 @@ from allennlp.modules import TokenEmbedder
 from allennlp.modules.token_embedders import Embedding
 from torch import Tensor, nn
 
-from nested_structs.nn.indexers import WordIndexer
+from nested_structs.nn.indexers import WordIndexer, shorten_word
 
 
 @TokenIndexer.register("character_ngrams")
@@ -40,7 +40,7 @@ class CharacterNgramsIndexer(WordIndexer):
         self._uncounted_tag = uncounted_tag
 
     def _list_ngrams(self, word: str) -> list[str]:
-        marked = f"^{both_ends(word)}$"
+        marked = f"^{shorten_word(word)}$"
         return list(map(marked.__getitem__, _list_slices(len(marked), self._lengths)))
 
     def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:

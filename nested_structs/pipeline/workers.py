@@ -110,7 +110,7 @@ class ParallelPipeline(Pipeline):
         context = multiprocessing.get_context(start_method)
         settings = starts, context.Barrier(len(starts)), self._folder
         self._pool = ProcessPoolExecutor(len(starts), context, _Worker.create, settings)
-        self._processes: dict[int, Any] = self._pool._processes  # It cannot kill them itself.
+        self._processes: Any = self._pool._processes  # It cannot kill them itself.
         resources = self._pool, self._processes, self._folder
         # Unlike `weakref.finalize`, this also runs as a child process ends, and never in a fork.
         self._stop = Finalize(self, _stop_pool, resources, exitpriority=100)

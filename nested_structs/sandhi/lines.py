@@ -37,7 +37,7 @@ class Reading(NamedTuple):
 
 @dataclass(slots=True)
 class Line:
-    """Printed letters from one pause to the next, with one space or hyphen at each given boundary."""
+    """Printed letters from one pause to the next, with a space or hyphen at each given boundary."""
 
     text: str
     cut: str = "dcs"

@@ -105,7 +105,8 @@ class Span:
         """Returns the same mention at other tokens, with all that it carries."""
         rest = self.score, self.extra, self.details, self.identifier, self.concept, self.source
         if len(pieces) == 1:
-            return Span(*pieces[0], self.type, *rest)
+            [(start, end)] = pieces
+            return Span(start, end, self.type, *rest)
         return Discontinuous(pieces, self.type, *rest)
 
     def over(self, edges: Sequence[int]) -> "Span":

@@ -165,7 +165,8 @@ def _split_scripts(marked: str) -> list[tuple[str, str]]:
 
 
 def _spell_parts(parts: list[tuple[str, str]]) -> list[str]:
-    spelled, before = [], ""
+    spelled: list[str] = []
+    before = ""
     for (marks, text), (_, after) in zip(parts, [*parts[1:], ("", "")], strict=True):
         if marks and (script := text.strip()):
             leading, _, trailing = text.partition(script)

@@ -19,10 +19,10 @@ CPU = torch.device("cpu")
 
 @st.composite
 def sequences(draw):
-    length = draw(st.make_integers(1, 9))
+    length = draw(st.integers(1, 9))
     places = [(start, end) for end in range(length + 1) for start in range(end)]
     spans = draw(st.lists(st.sampled_from(places), unique=True))
-    return length, [Labelled(*span, draw(st.make_integers(1, 3))) for span in spans]
+    return length, [Labelled(*span, draw(st.integers(1, 3))) for span in spans]
 
 
 @given(sequences())
@@ -44,7 +44,7 @@ def test_each_gap_is_one_unlabelled_span():
     assert [span[:3] for span in order] == expected
 
 
-@given(st.make_integers(1, 9), st.data())
+@given(st.integers(1, 9), st.data())
 def test_any_accessible_pointers_make_a_tree_in_time(length, data):
     state, made = Configuration([length], CPU), []
     while not state.is_final():

@@ -65,7 +65,7 @@ class Tally:
                 sums["left"] += outer.start == inner.start
                 sums["right"] += outer.end == inner.end
                 sums["either"] += outer.start == inner.start or outer.end == inner.end
-            elif inner.tokens == outer.tokens:
+            elif inner.pieces == outer.pieces:
                 sums["two_types"] += 1
             else:
                 message = f"{_describe(document, outer)} crosses {_describe(document, inner)}"

@@ -80,9 +80,7 @@ def _read_pair(source: Source) -> Document:
             found.mentions[name].extra.update(keys)
             del unread[line]
         if unread:
-            message = (
-                f"{len(unread)} relations, events or notes are only passed through"
-            )
+            message = f"{len(unread)} relations, events or notes are only passed through"
             notices.append(Notice("ignored", message, next(iter(unread.values()))))
     events = text_path.with_name(f"{source.stem}.a2")
     if _is_named(source, ".a1") and events.exists():
@@ -137,7 +135,7 @@ def _read_text(path: Path, quoted: list[Quoted]) -> tuple[str, list[Mention], li
 
 
 def _tokenise(text: str) -> Offsets:
-    """Splits at white space alone where it sets the punctuation apart, as in `Well , Mr. Brown .`"""
+    """Splits at white space alone where that sets punctuation apart: `Well , Mr. Brown .`"""
     if len(_LOOSE_MARK.findall(text)) > len(_ATTACHED_MARK.findall(text)):
         return [word.span() for word in re.finditer(r"[^\s\ufeff]+", text)]
     return tokenize(text)

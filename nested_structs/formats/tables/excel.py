@@ -142,7 +142,8 @@ def _write(documents: Iterable[Document], target: Target) -> None:
         cells = [openpyxl.cell.WriteOnlyCell(sheet) for _ in table.columns]
         for cell in cells:
             cell.number_format = _TEXT_FORMAT
-        for row in chain([list(table.columns)], table.rows()):
+        sheet.append(list(map(_fill_cell, cells, table.columns)))
+        for row in table.rows():
             sheet.append(list(map(_fill_cell, cells, row)))
         book.save(file)
         target.losses.update(table.losses)
@@ -151,7 +152,8 @@ def _write(documents: Iterable[Document], target: Target) -> None:
 def _check_lengths(table: MentionTable) -> None:
     """Refuses a cell that is too long for Excel, which openpyxl would truncate."""
     names = list(table.columns)
-    for row in chain([names], table.rows()):
+    header: list[Cell] = [*names]
+    for row in chain([header], table.rows()):
         for name, value in zip(names, row, strict=True):
             if isinstance(value, str) and _measure(value) > MAX_CELL_CHARACTERS:
                 raise _make_limit_error(

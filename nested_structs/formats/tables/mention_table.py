@@ -151,7 +151,7 @@ class MentionTable:
 
     def _to_cells(self, keys: Mapping[str, Any], known: dict[str, set[type]]) -> dict[str, Cell]:
         """Returns the cells of `keys`, and notes each one's column and type in `known`."""
-        cells = {}
+        cells: dict[str, Cell] = {}
         for key, value in keys.items():
             if key not in known and len(known) == MAX_KEYS:
                 self.losses[f"values of keys after the first {MAX_KEYS:,}"] += 1

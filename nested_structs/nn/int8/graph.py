@@ -61,7 +61,7 @@ class GraphBuilder:
         self._constants.append(numpy_helper.from_array(tensor.detach().numpy(), name))
         return name
 
-    def build(self, *results: str) -> "Graph":
+    def build(self, *results: str) -> "OnnxGraph":
         first, *outputs = (
             helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
             for name in (INPUT, *results)
