@@ -1,0 +1,1 @@
+"""Links mentions to the concepts of a vocabulary."""
