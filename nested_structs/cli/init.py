@@ -11,7 +11,12 @@ from nested_structs.cli.options import add_fields, fields
 from nested_structs.corpora.planning import recipes
 from nested_structs.corpora.planning.config import CONFIG, write_config
 from nested_structs.corpora.planning.holding_out import detect_task
-from nested_structs.corpora.planning.splits import complete_splits, keep_labelled, read_splits
+from nested_structs.corpora.planning.splits import (
+    complete_splits,
+    keep_checked,
+    keep_labelled,
+    read_splits,
+)
 from nested_structs.corpora.planning.survey import Survey, has_gpu
 from nested_structs.corpora.preparation import write_splits
 from nested_structs.errors import InputError
@@ -57,7 +62,7 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     gpu = args.device == "gpu" if args.device else has_gpu()
     with atomic_folder(args.output) as draft:
-        given = read_splits(args.corpus, args.format, **fields(args))
+        given = keep_checked(read_splits(args.corpus, args.format, **fields(args)), args.corpus)
         task = detect_task(given["train"])
         given = keep_labelled(given, task, args.corpus)
         splits = complete_splits(given, {"test": args.test_share, "dev": args.dev_share}, args.seed)

@@ -13,6 +13,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from nested_structs.errors import InputError
 from nested_structs.structures import Compound, Document, DocumentOrError, Span
+from nested_structs.structures.checking import choose_checked_key, get_checked
 from nested_structs.structures.mentions import without_mentions
 from nested_structs.text.tokens import tokenize, tokens_within
 
@@ -137,6 +138,8 @@ def _strip_labels(document: Document, task: str) -> Document:
             bare.compounds = [Compound(c.start, c.end) for c in document.compounds]
     bare.extra, bare.details = dict(document.extra), dict(document.details)
     bare.details.pop("parse", None)
+    if get_checked(document):  # What the person checked were the labels.
+        bare.extra[choose_checked_key(document)] = False
     if has_shaped_tokens and bare.text is not None:
         bare.offsets = tokenize(bare.text)
         bare.tokens = [bare.text[start:end] for start, end in bare.offsets]

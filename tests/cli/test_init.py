@@ -284,3 +284,23 @@ def test_a_transformer_other_than_bert_trains(init, tiny_transformer, tmp_path):
     init({"all.jsonl": corpus("german")}, "--transformer", "distilled")
     result = allennlp("train", "my project/config.jsonnet", "-o", '{"epochs": 1}', cwd=tmp_path)
     assert result.status == 0, result.stderr
+
+
+def flag(text, **keys):
+    return "".join(json.dumps(json.loads(line) | keys) + "\n" for line in text.splitlines())
+
+
+@pytest.mark.parametrize(
+    "unchecked", [{"checked": False}, {"checked": "in May", "nested_structs_checked": False}]
+)
+def test_records_that_nobody_has_checked_are_left_out(init, capsys, unchecked):
+    download = flag(corpus("cells", 6), checked=True) + flag(corpus("novel", 9), **unchecked)
+    init({"download.jsonl": download, "earlier.jsonl": corpus("cells", 4, start=6)})
+    assert sum(sizes("train", "dev")) == 10
+    assert "Emma" not in Path("my project/train.jsonl").read_text()
+    assert "Left out 9 of the 19 record(s)" in capsys.readouterr().err
+
+
+def test_a_download_with_nothing_checked_is_refused(init, capsys):
+    init({"download.jsonl": flag(corpus("cells"), checked=False)}, status=1)
+    assert "no checked record" in capsys.readouterr().err

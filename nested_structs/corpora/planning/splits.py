@@ -15,6 +15,7 @@ from nested_structs.corpora.planning.holding_out import (
 from nested_structs.errors import InputError, Location
 from nested_structs.formats import read_documents, read_records
 from nested_structs.structures import Document
+from nested_structs.structures.checking import get_checked
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +68,25 @@ def _read_labelled_texts(path: Path, format: str | None, fields: dict[str, Any])
     except InputError:
         return set()
     return {normalize_text(record) for record in records if list_labels(record)}
+
+
+def keep_checked(splits: Splits, source: str) -> Splits:
+    """Leaves out the records that say that nobody has checked them: their labels are a model's."""
+    kept = {
+        name: [document for document in documents if get_checked(document) is not False]
+        for name, documents in splits.items()
+    }
+    if splits["train"] and not kept["train"]:
+        raise InputError(
+            "has no checked record to learn from. In the page, mark each record whose labels are "
+            "right as checked, and download them again",
+            Location(source),
+        )
+    for name, documents in splits.items():
+        if unchecked := len(documents) - len(kept[name]):
+            message = "Left out %d of the %d record(s) of %s, which nobody has checked."
+            logger.warning(message, unchecked, len(documents), name)
+    return kept
 
 
 def keep_labelled(splits: Splits, task: str, source: str) -> Splits:
