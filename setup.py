@@ -22,6 +22,7 @@ REQUIREMENTS = [
     "indic_transliteration>=2.3",
     "pooch>=1.7",
     "lxml>=5",
+    "pyahocorasick>=2",
     "pylatexenc>=2.10",
     "rapidfuzz>=3",
     "regex",

@@ -92,7 +92,7 @@ def find_column(sample: Sequence[Row], wanted: str, location: Location) -> str:
     names = list(dict.fromkeys(name for row in sample for name in row))
     if wanted in names or any(_get_cell(row, wanted) is not None for row in sample):
         return wanted
-    alike = [name for name in names if _normalise(name) == _normalise(wanted)]
+    alike = [name for name in names if normalise_name(name) == normalise_name(wanted)]
     if len(alike) != 1:
         raise InputError(f"there is no column or key {wanted!r}. {_list_columns(names)}", location)
     return alike[0]
@@ -105,20 +105,21 @@ def find_id_column(names: list[str]) -> str | None:
 
 def has_text_column(names: Iterable[Any], text_fields: Sequence[str] = ()) -> bool:
     """Whether one of `names` is among `text_fields`; or without those, is usual for a text."""
-    wanted = set(map(_normalise, text_fields or _TEXTS))
+    wanted = set(map(normalise_name, text_fields or _TEXTS))
     return any(
-        isinstance(name, str) and len(name) < 200 and _normalise(name) in wanted for name in names
+        isinstance(name, str) and len(name) < 200 and normalise_name(name) in wanted
+        for name in names
     )
 
 
 def is_usual_name(name: str) -> bool:
     """Whether tables often give this name to their column of titles or of identifiers."""
-    return _normalise(name) in ("title", "articletitle", *_IDS)
+    return normalise_name(name) in ("title", "articletitle", *_IDS)
 
 
 def holds_prose(name: str, cells: Iterable[Any]) -> bool:
     """Whether a column holds titles or abstracts, or its cells have several words on average."""
-    return _normalise(name) in (*_TITLES, *_ABSTRACTS) or _are_prose(cells)
+    return normalise_name(name) in (*_TITLES, *_ABSTRACTS) or _are_prose(cells)
 
 
 def identifier(value: Any) -> str | None:
@@ -165,7 +166,7 @@ def _get_text(row: Row, name: str, location: Location) -> str:
 def _find_obvious_text(sample: Sequence[Row], names: list[str]) -> list[str]:
     """Returns a column with a usual name, and an abstract's title; or the only one of prose."""
     if name := _find_first(names, _TEXTS):
-        title = _find_first(names, _TITLES) if _normalise(name) in _ABSTRACTS else None
+        title = _find_first(names, _TITLES) if normalise_name(name) in _ABSTRACTS else None
         return [title, name] if title else [name]
     if len(names) == 1 and any(isinstance(row.get(names[0]), str) for row in sample):
         return names
@@ -183,10 +184,11 @@ def _are_prose(cells: Iterable[Any]) -> bool:
 
 
 def _find_first(names: list[str], usual: Sequence[str]) -> str | None:
-    return next((name for plain in usual for name in names if _normalise(name) == plain), None)
+    return next((name for plain in usual for name in names if normalise_name(name) == plain), None)
 
 
-def _normalise(name: str) -> str:
+def normalise_name(name: str) -> str:
+    """Returns a column's name in lower case, without spaces, hyphens or underscores."""
     return re.sub(r"[\s_-]", "", name.casefold())
 
 

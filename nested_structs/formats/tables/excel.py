@@ -39,15 +39,15 @@ _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def _detect(source: Source) -> bool:
+def is_workbook(source: Source) -> bool:
     """Detects any workbook; but in a folder only one that has a column of text."""
     has_suffix = source.suffix in (".xlsx", ".xlsm", ".xls")
     if source.head_bytes.startswith(b"PK\3\4"):
-        is_workbook = has_suffix or b"xl/work" in source.head_bytes
+        is_excel = has_suffix or b"xl/work" in source.head_bytes
     else:
-        is_workbook = has_suffix and source.head_bytes.startswith(_OLD_OR_LOCKED)
-    if not is_workbook or not source.among_others or source.text_fields:
-        return is_workbook
+        is_excel = has_suffix and source.head_bytes.startswith(_OLD_OR_LOCKED)
+    if not is_excel or not source.among_others or source.text_fields:
+        return is_excel
     if source.name.endswith(".gz"):  # Looking into it would use it up.
         return False
     try:
@@ -58,7 +58,18 @@ def _detect(source: Source) -> bool:
 
 
 def _read(source: Source) -> Iterator[DocumentOrError]:
-    """Reads each sheet that has the column of text; or else the first that has two rows."""
+    for title, rows in read_sheets(source):
+        for record in read_grid(rows, source, ragged=True):
+            if title is not None and isinstance(record, Document):
+                record.extra.setdefault("sheet", title)
+            yield record
+
+
+def read_sheets(source: Source) -> Iterator[tuple[str | None, Iterator[GridRow]]]:
+    """Yields each sheet that has the column of text; or else the first that has two rows.
+
+    A sheet is its rows, and its title if there are several.
+    """
     with _open_sheets(source) as sheets:
         chosen = [sheet for sheet in sheets if _has_text(sheet, source)]
         chosen = chosen or [max(sheets, key=lambda sheet: len(_take_sample(sheet, source)) > 1)]
@@ -66,10 +77,7 @@ def _read(source: Source) -> Iterator[DocumentOrError]:
             message = "%s: reading %s, and not %s, where no column of text was found"
             logger.warning(message, source.name, _list_titles(chosen), _list_titles(others))
         for sheet in chosen:
-            for record in read_grid(_read_rows(sheet, source), source, ragged=True):
-                if len(chosen) > 1 and isinstance(record, Document):
-                    record.extra.setdefault("sheet", sheet.title)
-                yield record
+            yield sheet.title if len(chosen) > 1 else None, _read_rows(sheet, source)
 
 
 @contextmanager
@@ -186,7 +194,7 @@ register_format(
     Format(
         name="excel",
         description="Excel (.xlsx): read as a record a row, written as a row a mention",
-        detect=_detect,
+        detect=is_workbook,
         read=_read,
         write=_write,
         holds=HOLDS,

@@ -24,13 +24,13 @@ _ROWS_WRITTEN = 50_000
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 
-def _detect(source: Source) -> bool:
+def is_parquet(source: Source) -> bool:
     """Detects the magic number and a control character, since prose may begin with PAR1 too."""
     return source.head_bytes.startswith((b"PAR1\x15", b"PAR1\0"))
 
 
 def _read(source: Source) -> Iterator[DocumentOrError]:
-    rows = _read_rows(source)
+    rows = read_parquet_rows(source)
     sample = list(islice(rows, SAMPLE_ROWS))
     if sample:
         columns = choose_columns(sample, source.text_fields, source.id_field, Location(source.name))
@@ -41,7 +41,8 @@ def _read(source: Source) -> Iterator[DocumentOrError]:
             yield error
 
 
-def _read_rows(source: Source) -> Iterator[Row]:
+def read_parquet_rows(source: Source) -> Iterator[Row]:
+    """Yields each row, with its cells by name."""
     parquet = table_library("pyarrow.parquet")
     with open_seekable(source) as file, explain_damage(source, "Parquet"):
         for batch in parquet.ParquetFile(file).iter_batches(_ROWS_READ):
@@ -73,7 +74,7 @@ register_format(
     Format(
         name="parquet",
         description="Parquet: read as a record a row, written as a row a mention",
-        detect=_detect,
+        detect=is_parquet,
         read=_read,
         write=_write,
         holds=HOLDS,
