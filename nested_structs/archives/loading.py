@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 from allennlp.common import Params
-from allennlp.common.checks import check_for_gpu
 from allennlp.common.meta import Meta
 from allennlp.common.params import parse_overrides, with_overrides
 from allennlp.data import DatasetReader, Vocabulary
@@ -47,7 +46,7 @@ def load_archive(
     as_allennlp : lets a model that is not ours advance the random state, as in AllenNLP.
     """
     trusted = safety.is_trusted(trust)
-    check_for_gpu(cuda_device)
+    check_device(cuda_device)
     changes = _parse_overrides(overrides)
     with unpacked(model, trusted) as folder:
         config, transformers = layout.read_config(folder), layout.read_transformers(folder)
@@ -74,6 +73,13 @@ def load_archive(
         meta = _read_meta(folder)
     built = built.cuda(cuda_device) if cuda_device >= 0 else built
     return Archive(built.eval(), Params(config), reader, validation_reader, meta)
+
+
+def check_device(cuda_device: int) -> None:
+    """Refuses the number of a GPU that this machine lacks."""
+    if cuda_device >= 0 and cuda_device >= (gpus := torch.cuda.device_count()):
+        found = f"the GPUs here are 0 to {gpus - 1}" if gpus else "torch sees no GPU here"
+        raise InputError(f"GPU {cuda_device} was asked for, but {found}; -1 is the CPU")
 
 
 def chosen_device(cuda_device: int | None, int8: bool = False) -> int:

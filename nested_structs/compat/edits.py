@@ -198,7 +198,11 @@ EDITS: dict[str, list[Edit]] = {
         Wrap("MovingAverage.load_state_dict", "compat.repairs.restore_averages"),
     ],
     "training/optimizers.py": [Redirect("transformers.AdamW", "compat.adamw.AdamW")],
-    "training/util.py": [Wrap("create_serialization_dir", "plugin.create_run_folder")],
+    "training/util.py": [
+        Wrap("create_serialization_dir", "plugin.create_run_folder"),
+        # A config that has gained a key since the run began is a mismatch, and no `KeyError`.
+        Replace("{flat_loaded[key]}", "{flat_loaded.get(key)}"),
+    ],
 }
 
 

@@ -1,19 +1,16 @@
 """Mixed precision: its type on a GPU, and the CPUs that gain from it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
-def gpu_precision(device: torch.device | int | None = None) -> torch.dtype:
-    """Returns bfloat16, which cannot overflow, if the GPU has it natively, and otherwise float16.
-
-    `device` is the GPU that trains; by default, the current one.
-    """
-    with torch.cuda.device(device):
+def gpu_precision(gpu: int) -> torch.dtype:
+    """Returns bfloat16, which cannot overflow, if that GPU has it natively, and else float16."""
+    with nullcontext() if gpu == torch.cuda.current_device() else torch.cuda.device(gpu):
         is_native = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if is_native else torch.float16
 

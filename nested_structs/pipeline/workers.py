@@ -26,9 +26,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from allennlp.common.checks import check_for_gpu
 from allennlp.common.plugins import import_plugins
 
+from nested_structs.archives.loading import check_device
 from nested_structs.errors import InputError
 from nested_structs.pipeline.pipeline import Pipeline, T
 from nested_structs.pipeline.steps import Chunk, Step, run_chunk, tune_garbage_collector
@@ -60,7 +60,7 @@ def start_pipeline(load: LoadSteps, workers: int, cuda_device: int | None) -> Pi
 
 def _assign_devices(workers: int, cuda_device: int | None) -> list[int]:
     if cuda_device is not None:
-        check_for_gpu(cuda_device)
+        check_device(cuda_device)
         return [cuda_device] * workers
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
     return [number % gpus if gpus else -1 for number in range(workers)]

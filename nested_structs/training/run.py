@@ -91,9 +91,10 @@ def _build_ensemble(
 
 def _match_stored_trainer(config: layout.Config, run: Path) -> layout.Config:
     """Leaves our trainer unnamed if the run's config does: AllenNLP resumes only an equal one."""
-    stored = layout.read_json(run / layout.CONFIG).get("trainer")
-    if isinstance(stored, dict) and config.get("trainer") == {"type": layout.TRAINER} | stored:
-        return config | {"trainer": stored}
+    stored, trainer = layout.read_json(run / layout.CONFIG).get("trainer"), config.get("trainer")
+    is_named = isinstance(trainer, dict) and trainer.get("type") == layout.TRAINER
+    if is_named and isinstance(stored, dict) and "type" not in stored:
+        return config | {"trainer": {k: v for k, v in config["trainer"].items() if k != "type"}}
     return config
 
 

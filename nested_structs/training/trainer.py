@@ -52,7 +52,7 @@ class RobustTrainer(GradientDescentTrainer):
         self._skipped = SkippedSteps()
         self._batches_in_step = 0
         # bfloat16 keeps the scaler, since autocast gives cuDNN's LSTMs float16 all the same.
-        self._precision = gpu_precision() if self._use_amp else None
+        self._precision = gpu_precision(self.cuda_device.index) if self._use_amp else None
         self._extra_state = _ExtraState(self)
         folder = self._serialization_dir
         self._callbacks += [self._extra_state, EpochReport(folder), Advice(folder)]

@@ -252,7 +252,7 @@ def test_pickled_code_is_not_run(dump, edited, fixtures, tmp_path):
 
 
 def test_each_switch_trusts_an_archive(edited, monkeypatch):
-    dotted = {"model.type": "nested_structs.models.lhbn.Lhbn"}
+    dotted = {"model.type": "nested_structs.entities.lhbn.Lhbn"}
     archive = edited({"config.json": setting(dotted)})
     assert_explained(processes.allennlp("evaluate", archive, DATA["lhbn"]), "--trust-archive")
     assert "f1" in evaluate(archive, DATA["lhbn"], "--trust-archive")
@@ -262,7 +262,7 @@ def test_each_switch_trusts_an_archive(edited, monkeypatch):
 
 
 def test_overrides_are_the_users_own(tiny_run):
-    overrides = {"model.type": "nested_structs.models.lhbn.Lhbn", "model.threshold": 0.25}
+    overrides = {"model.type": "nested_structs.entities.lhbn.Lhbn", "model.threshold": 0.25}
     assert load_archive(tiny_run("lhbn"), overrides=overrides).model.threshold == 0.25
 
 

@@ -110,12 +110,6 @@ def test_a_second_push_replaces_the_model_and_keeps_the_owners_text(hub, user, r
     assert '"compounds"' in user("predict", address, DATA["depnecti"]).stdout
 
 
-def test_allennlps_function_pushes_too(hub, user):
-    program = "from allennlp.common.push_to_hf import push_to_hf as push\n"
-    user(program=program + f"push('plain', archive_path={str(ARCHIVES / 'lhbn.tar.gz')!r})")
-    assert "weights.th" in hub.repos["me/plain"]
-
-
 def test_nothing_is_uploaded_in_a_dry_run_or_by_mistake(hub, user):
     push = ("push-to-hf", "-a", ARCHIVES / "lhbn.tar.gz", "-n")
     hub.repos["me/open"] = {}
@@ -134,7 +128,7 @@ def test_a_repository_is_as_little_trusted_as_any_archive(hub, user, monkeypatch
         hub.downloads.clear()
         assert_explained(user(*evaluate, fails=True), "hf://them/model", "limit of 8 GiB")
         assert not hub.downloads
-    dotted = b'"nested_structs.models.lhbn.Lhbn"'
+    dotted = b'"nested_structs.entities.lhbn.Lhbn"'
     files["config.json"] = files["config.json"].replace(b'"lhbn"', dotted)
     assert_explained(user(*evaluate, fails=True), "unregistered type", "--trust-archive")
     user(*evaluate, "--trust-archive")

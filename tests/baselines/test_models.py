@@ -157,7 +157,7 @@ def test_random_weights_give_each_compound_a_tree(experiment, tiny_bart):
 @each_of("seq2seq_compounds")
 def test_a_tree_loses_its_single_components_and_the_less_likely_of_crossing_spans(experiment):
     spans = [(0, 4, 1, 0.1), (0, 2, 1, 0.5), (1, 3, 1, 0.6), (3, 4, 1, 0.9)]
-    tree = experiment.model._tree([Labelled(*span) for span in spans], Place(0, 2, 6))
+    tree = experiment.model._build_tree([Labelled(*span) for span in spans], Place(0, 2, 6))
     assert [(span.start, span.end) for span in tree.spans] == [(2, 6), (3, 5)]
 
 

@@ -90,7 +90,7 @@ def test_a_download_is_written_only_if_its_chapters_are_the_right_ones(
 def test_a_bad_source_is_named(prepare, corpus, tmp_path):
     archive = Path(shutil.make_archive("dcs", "xztar", corpus))
     archive.write_bytes(archive.read_bytes()[:200])
-    assert "nor a whole tar or zip archive" in prepare("dcs", "--from", archive).err
+    assert "nor a complete tar or zip archive" in prepare("dcs", "--from", archive).err
     (corpus / "train.conllu").write_text("## text: a\n## chapter: b\n# text = ca\n1\tca\n")
     assert "train.conllu, line 4: is not a CoNLL-U row" in prepare("dcs", "--from", corpus).err
     (tmp_path / "empty").mkdir()

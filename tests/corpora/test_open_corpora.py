@@ -103,7 +103,7 @@ def test_a_part_of_genia_is_refused(prepare, tmp_path):
 def test_a_damaged_archive_is_named(prepare, tiny_genia):
     tiny_genia.write_bytes(tiny_genia.read_bytes()[:-100])
     result = prepare("genia", "--from", tiny_genia)
-    assert (result.status, "cut short or damaged" in result.err) == (1, True)
+    assert (result.status, "truncated or damaged" in result.err) == (1, True)
 
 
 def test_litbank_downloads(prepare, serve, shared, monkeypatch):

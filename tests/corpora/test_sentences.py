@@ -17,5 +17,5 @@ def test_mentions_keep_their_pieces_and_keys_when_sentences_are_split_and_joined
     document = set_character_mentions(text, mentions)
     first, second = sentences(document)
     assert describe(first) == [("Aspirin", ("identifier", "MESH:D001241"))]
-    assert describe(second) == [("Neck pain", ("source", "rules.tsv"), ("note", 1))]
+    assert describe(second) == [("Neck pain", ("note", 1), ("source", "rules.tsv"))]
     assert describe(join_sentences([first, second])) == describe(document)

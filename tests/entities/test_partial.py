@@ -8,7 +8,7 @@ from allennlp.data import Instance
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nested_structs.entities.builder import _log_likelihoods
+from nested_structs.entities.builder import _compute_log_likelihoods
 from nested_structs.entities.gold import EntitiesField, Gold
 from nested_structs.entities.partial import PartialGold
 from nested_structs.structures import Span
@@ -29,7 +29,7 @@ def test_the_likelihood_sums_every_sequence_that_agrees_with_the_marks(ends, see
         if [s for s in to_spans({0: [TAGS[i] for i in ids]}) if s.type == "A"] == marked
     )
     allowed = PartialGold(TAGS, marked, len(ends), frozenset("B"), {}).list_allowed_tags(0)
-    found = _log_likelihoods(logits[None], torch.tensor([allowed])).exp().item()
+    found = _compute_log_likelihoods(logits[None], torch.tensor([allowed])).exp().item()
     assert found == pytest.approx(expected, rel=1e-4)
 
 

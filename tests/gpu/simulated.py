@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -38,13 +39,12 @@ def run(*arguments, **options):
 def run_here():
     import pytest
     import torch
-    from allennlp.training import gradient_descent_trainer
 
     arguments = json.loads(os.environ[_ARGUMENTS])
     has_bfloat16 = "--float16" not in arguments
     torch.cuda.is_bf16_supported = lambda including_emulation=True: has_bfloat16
     # The few steps of a tiny run would all go into finding the scale.
-    gradient_descent_trainer.amp.GradScaler = lambda: torch.amp.GradScaler(init_scale=8)
+    torch.amp.GradScaler = partial(torch.amp.GradScaler, init_scale=8)
     bag = torch.embedding_bag
 
     def bag_as_on_cuda(weight, *arguments):

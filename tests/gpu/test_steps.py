@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 
 import pytest
 import torch
@@ -35,8 +36,7 @@ def norms(allennlp_command, monkeypatch, tmp_path):
         return list(found)
 
     monkeypatch.setattr(RobustTrainer, "rescale_gradients", noted)
-    scaler = "allennlp.training.gradient_descent_trainer.amp.GradScaler"
-    monkeypatch.setattr(scaler, lambda: torch.amp.GradScaler(init_scale=8))
+    monkeypatch.setattr(torch.amp, "GradScaler", partial(torch.amp.GradScaler, init_scale=8))
     return train
 
 

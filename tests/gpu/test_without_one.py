@@ -10,6 +10,7 @@ from tests.gpu import memory, simulated
 from tests.gpu.experiments import FOLDER, ROOM
 
 
+@pytest.mark.slow
 def test_a_few_of_the_gpu_tests_pass_on_a_simulated_one(shared):
     if not (
         torch.__version__.startswith("2.13") and not torch.version.cuda and shutil.which("g++")

@@ -51,5 +51,6 @@ def test_the_training_gpu_gets_bfloat16_only_if_that_is_not_emulated(monkeypatch
         current.pop()
 
     monkeypatch.setattr(torch.cuda, "device", select)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: current[-1])
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", is_supported)
     assert [precision.gpu_precision(device) for device in (0, 1)] == [torch.float16, torch.bfloat16]

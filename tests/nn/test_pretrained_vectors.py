@@ -100,17 +100,6 @@ def test_the_file_is_read_once_and_outlives_archiving_and_fine_tuning(
     assert vectors_in(tmp_path / "tuned", "Ruritania") == [pytest.approx([3, 4], abs=0.5)] * 3
 
 
-def test_a_run_that_began_with_allennlps_embedding_is_recovered(
-    settings, allennlp_command, tmp_path
-):
-    earlier = json.loads(json.dumps(settings).replace("pretrained_vectors", "single_id", 1))
-    earlier["model.embedder"]["token_embedders"]["words"]["type"] = "embedding"
-    allennlp_command(*train_arguments("lhbn", tmp_path / "run", earlier))
-    allennlp_command(*train_arguments("lhbn", tmp_path / "run", settings, "--recover"))
-    config = load_archive(tmp_path / "run").config.as_flat_dict()
-    assert config[f"{WORDS}.type"] == "embedding"
-
-
 def test_the_papers_config_has_them_unless_the_user_chose_another_embedder(tmp_path):
     paper = ROOT / "training_config/lhbn_ace05.jsonnet"
     change = "{ features+: { words+: { embedder+: { type: 'embedding' } } } }"

@@ -86,8 +86,8 @@ def test_finished_records_are_neither_annotated_nor_tokenised_again(tmp_path, mo
 def test_the_stored_format_of_version_2(tmp_path):
     (folder := tmp_path / ".out.resume/run-a").mkdir(parents=True)
     (folder / "job.json").write_text(json.dumps({"format_version": 2, "job": JOB}))
-    (folder / "000000000000-000000000009-0-792a3507.part").write_text("saved\n")
-    (folder / "000000000009-000000000010-0-792a3507.part").write_text("torn")
+    (folder / "000000000000-000000000009-0-792a3107.part").write_text("saved\n")
+    (folder / "000000000009-000000000010-0-792a3107.part").write_text("torn")
     assert run(tmp_path) == b'saved\n{"text": "j", "chunk": ["j"]}\n'
 
 

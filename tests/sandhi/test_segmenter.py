@@ -7,7 +7,7 @@ import torch
 from nested_structs.sandhi.lattice import Lattice
 from nested_structs.sandhi.lines import Line, Reading, Segment, encode
 from nested_structs.sandhi.model import SegmentScores
-from nested_structs.sandhi.segmenter import _log_loss
+from nested_structs.sandhi.segmenter import _compute_log_loss
 
 
 def test_the_saved_model_scores_as_training_did_and_has_learnt(archive, sandhi_run, fixtures):
@@ -26,7 +26,9 @@ def test_the_loss_has_the_gradient_of_its_value():
     is_gold = np.array([edge in gold for edge in zip(*lattice.edges, strict=True)])
     scores = torch.linspace(-1, 1, len(is_gold), dtype=torch.double, requires_grad=True)
     sizes = np.array([2, 1, 0])
-    assert torch.autograd.gradcheck(lambda x: _log_loss(x, lattice.graph, is_gold, sizes), scores)
+    assert torch.autograd.gradcheck(
+        lambda x: _compute_log_loss(x, lattice.graph, is_gold, sizes), scores
+    )
 
 
 def test_a_line_is_read_alike_in_any_company(archive):

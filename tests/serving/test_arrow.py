@@ -82,7 +82,9 @@ def test_a_row_keeps_an_earlier_error(genia):
 def test_several_columns_are_joined(genia):
     table = pa.table({"Title": ["On genes"], "abstract": [GENES]})
     output = with_predictions(table, genia, ["title", "abstract"])
-    assert output["mentions"] == tagged(genia, [f"On genes\n\n{GENES}"])["mentions"]
+    [mentions] = output["mentions"].to_pylist()
+    [joined] = tagged(genia, [f"On genes\n\n{GENES}"])["mentions"].to_pylist()
+    assert mentions == [mention | {"section": "abstract"} for mention in joined]
 
 
 def test_a_cell_that_is_no_text_is_an_error_row(genia):

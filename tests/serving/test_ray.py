@@ -118,7 +118,7 @@ def test_every_file_has_one_schema(jobs):
 @pytest.mark.slow
 def test_the_documented_example_goes_from_pubmed_to_parquet(jobs):
     *rows, failed = pq.read_table(jobs / "tagged").sort_by("doc_id").to_pylist()
-    assert failed["error"].startswith(f"{jobs}/pubmed/b.xml.gz: the gzip file is cut short")
+    assert failed["error"].startswith(f"{jobs}/pubmed/b.xml.gz: the gzip file is truncated")
     assert failed["file"] == f"{jobs}/pubmed/b.xml.gz"
     documents = sorted(read_documents(PUBMED), key=lambda document: document.doc_id)
     results = nested_structs.load("builtin:biomed")(document.text for document in documents)

@@ -42,7 +42,7 @@ def test_it_fine_tunes_and_distils_with_the_archives_reader(experiment, tmp_path
     }
     tuned = train_model(Params(config), tmp_path / "run")
     assert json.loads((tmp_path / "run" / LABELLED).read_text())["entities"]
-    assert "Zika" in tuned.vocab.get_token_to_index_vocabulary("tokens")
+    assert "zika" in tuned.vocab.get_token_to_index_vocabulary("tokens")
     weights = dict(load_archive(tmp_path / "run").model.named_parameters())
     for name, old in load_archive(ARCHIVE).model.named_parameters():
         assert torch.equal(weights[name][tuple(map(slice, old.shape))], old), name
