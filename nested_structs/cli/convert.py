@@ -8,8 +8,14 @@ from typing import Any
 
 from nested_structs.cli.options import add_fields, fields
 from nested_structs.files import STANDARD_STREAM, check_output, open_text
-from nested_structs.formats import Source, known_formats, read_documents, write_documents
-from nested_structs.formats.reading import detect_format
+from nested_structs.formats import (
+    Source,
+    known_formats,
+    read_documents,
+    read_records,
+    write_documents,
+)
+from nested_structs.formats.reading import detect_format, skip_failed
 from nested_structs.formats.tables.json_rows import has_own_keys
 from nested_structs.formats.writing import choose_output_format, writable_formats
 from nested_structs.structures import Document
@@ -49,9 +55,11 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if not _is_lossless_in_place(args):
+    if _is_lossless_in_place(args):  # Not even an error record may be left out.
+        write(read_documents(args.input, args.format), args)
+    else:
         check_output(args.output, args.input)
-    write(read_documents(args.input, args.format, **fields(args)), args)
+        write(skip_failed(read_records(args.input, args.format, **fields(args))), args)
 
 
 def write(documents: Iterable[Document], args: argparse.Namespace) -> None:

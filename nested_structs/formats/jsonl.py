@@ -1,10 +1,12 @@
 """Our own JSON Lines, for every task."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 from nested_structs.errors import InputError
-from nested_structs.formats.json_stream import looks_like_json
+from nested_structs.formats.json_stream import first_item, looks_like_json
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.tables.json_rows import WORD_KEYS, has_own_keys, read_json_rows
@@ -12,6 +14,12 @@ from nested_structs.formats.target import PARTS, Target
 from nested_structs.structures import Document
 from nested_structs.structures.fields import to_json
 from nested_structs.structures.records import from_record, to_record
+
+logger = logging.getLogger(__name__)
+
+_PLACE_KEYS = {"start", "begin", "start_offset", "startOffset", "offset", "offsets", "span"}
+_TAG_KEYS = ("ner_tags", "ner", "tags", "labels")
+_OUR_LISTS = ("sections", "words", "discontinuous")
 
 
 def _detect(source: Source) -> bool:
@@ -26,9 +34,31 @@ def _detect(source: Source) -> bool:
 
 
 def _read(source: Source) -> Iterator[Document | InputError]:
+    sample = source.head_records if source.task is None else ()
+    if key := next(filter(None, map(_find_labels, sample)), None):
+        logger.warning(
+            "%s: %r looks like annotations in no known format, so it only passes through; "
+            'give mentions as "entities", with "start_char", "end_char" and "type"',
+            source.name,
+            key,
+        )
     if has_own_keys(source):
         return read_json_rows(source)
     return source.parse_json(partial(from_record, task=source.task))
+
+
+def _find_labels(record: Any) -> str | None:
+    """Returns a key of an unlabelled record that holds spans, or a tag for each token."""
+    if not isinstance(record, dict) or record.keys() & {"entities", "compounds", "segmented"}:
+        return None
+    for key, value in record.items():
+        first = first_item(record, key)
+        if isinstance(first, dict) and first.keys() & _PLACE_KEYS and key not in _OUR_LISTS:
+            return key
+        has_tags = key in _TAG_KEYS and first is not None and first_item(record, "tokens")
+        if has_tags and len(value) == len(record["tokens"]):
+            return key
+    return None
 
 
 def _write(documents: Iterable[Document], target: Target) -> None:

@@ -18,12 +18,14 @@ _NARROW = 50
 _SHORTEST, _LONGEST = 0.7, 1.3
 
 _SENTENCE_END = re.compile(r"""[.!?।॥]["'”’»)\]]*\Z""")
-_INNER_SENTENCE_END = re.compile(r"\w\w[.!?] +[A-Z][a-z ]")
-_ITEM = re.compile(r"(?:[-*•–—#>]+|\(?(?:\d{1,2}|[a-z])[.)])\s")
+_INNER_SENTENCE_END = re.compile(r"(?:\w\w|[)\]%])[.!?] +[A-Z][a-z ]")
+_ITEM = re.compile(r"(?!> \d)(?:[-*•–—#>]+|\(?(?:\d{1,2}|[a-z])[.)])\s")
 _BROKEN_WORD = re.compile(r"\w[-\u2010]\Z")
 _CONJUNCTION = re.compile(r"(?:and|or|to)\s")
 _FUNCTION_WORD = re.compile(
-    r"\b(?:the|an?|and|of|in|to|for|with|by|that|is|are|was|were|has|have|had|we)\b", re.IGNORECASE
+    r"\b(?:the|an?|and|or|but|of|in|on|at|to|for|from|with|by|as|than|after|that|this|these|those"
+    r"|their|which|is|are|was|were|be|been|has|have|had|not|we)\b",
+    re.IGNORECASE,
 )
 
 
@@ -72,7 +74,8 @@ def _is_wrapped(block: list[str]) -> bool:
 def _is_full(line: str, following: str, width: int) -> bool:
     """Whether the next word would hardly have fitted on `line`."""
     next_word = following.partition(" ")[0]
-    return len(line) + 1 + len(next_word) >= _SHORTEST * width and " " in line
+    length = len(line) + 1 + len(next_word)
+    return length >= _SHORTEST * width if " " in line else length > width
 
 
 def _breaks_sentence(line: str, following: str) -> bool:
@@ -81,7 +84,12 @@ def _breaks_sentence(line: str, following: str) -> bool:
         return False
     last_word = line.rpartition(" ")[2]
     ends_openly = last_word.islower() and _FUNCTION_WORD.fullmatch(last_word) is not None
-    return following[0].islower() or ends_openly
+    goes_on = following[0] == "(" or (line[-1] in ",;" and not following[0].isupper())
+    return following[0].islower() or ends_openly or goes_on or _leaves_bracket_open(line)
+
+
+def _leaves_bracket_open(line: str) -> bool:
+    return line.rfind("(") > line.rfind(")") or line.rfind("[") > line.rfind("]")
 
 
 def _continues(line: str, following: str, width: int) -> bool:
@@ -90,13 +98,16 @@ def _continues(line: str, following: str, width: int) -> bool:
         return False
     if _is_full(line, following, width):
         return not _ITEM.match(following) or _is_within_sentence(line, following)
+    if _BROKEN_WORD.search(line[-2:]) and following[0].isalnum():
+        return True
     ends_here = line.count(" ") > 1 and _SENTENCE_END.search(following) is not None
     return (2 * len(line) >= width or ends_here) and _breaks_sentence(line, following)
 
 
 def _is_within_sentence(line: str, following: str) -> bool:
     """Whether what looks like an item's number ends a sentence, as in `type` above `2. It`."""
-    return following[0].isalnum() and line[-1].isalpha() and not _ITEM.match(line)
+    is_number = following[0].isalnum() and line[-1].isalpha() and not _ITEM.match(line)
+    return is_number or _leaves_bracket_open(line)
 
 
 def _read(source: Source) -> Iterator[DocumentOrError]:

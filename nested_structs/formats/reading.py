@@ -20,6 +20,7 @@ from nested_structs.formats.registry import Format, get_format, known_formats
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document, DocumentOrError, Notice
 from nested_structs.structures.mentions import text_document
+from nested_structs.structures.records import FailedRecordError
 
 logger = logging.getLogger(__name__)
 
@@ -91,6 +92,24 @@ def read_records(
     if (paths := find_files(name)) is not None:
         return _summarise_notices(reader.read_files(name, paths))
     return _summarise_notices(reader.read_file(_find_annotations(Path(name), chosen)))
+
+
+def skip_failed(records: Iterable[DocumentOrError]) -> Iterator[Document]:
+    """Yields documents, and passes over the error records of `--keep-going` with a warning.
+
+    Any other error is raised.
+    """
+    count, first = 0, None
+    for record in records:
+        if isinstance(record, FailedRecordError):
+            count, first = count + 1, first or record.location
+        elif isinstance(record, InputError):
+            raise record
+        else:
+            yield record
+    if count:
+        message = "Left out %d error record(s), for records that had failed; the first is at %s"
+        logger.warning(message, count, first)
 
 
 def is_paperwork(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Where a format writes, and the count of what it could not write."""
 
+import io
 import re
 import sys
 from collections import Counter
@@ -12,9 +13,11 @@ from typing import IO
 from nested_structs.errors import InputError
 from nested_structs.files import atomic_write
 from nested_structs.structures import Compound, Document, Span
+from nested_structs.structures.document import raw_document
 from nested_structs.text.tokens import joined_offsets, tokenize
 
 _HALF = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _SPACE = re.compile(r"[\s\ufeff]")
 
 
@@ -77,6 +80,13 @@ PARTS: dict[str, tuple[str, Callable[[Document], int]]] = {
 }
 
 
+class _Terminal(io.StringIO):
+    """Standard output, less the characters of a text that would steer a terminal."""
+
+    def write(self, text: str) -> int:
+        return sys.stdout.write(_CONTROL.sub("\ufffd", text))
+
+
 class Target:
     """A file or folder to write, or standard output if `path` is `None`."""
 
@@ -88,7 +98,7 @@ class Target:
     def open(self) -> Iterator[IO[str]]:
         """Opens a text stream. A file appears only if the block ends without error."""
         if self.path is None:
-            yield sys.stdout
+            yield _Terminal() if sys.stdout.isatty() else sys.stdout
         else:
             with atomic_write(self.path) as stream:
                 yield stream
@@ -123,6 +133,9 @@ class Target:
 
     def with_text(self, document: Document) -> Document:
         """Returns `document` with a text and no blank token, for formats that count characters."""
+        if document.segmented is not None:  # Its tokens are no pieces of its text.
+            text = document.text or document.segmented
+            return raw_document(text, doc_id=document.doc_id, extra=document.extra)
         if document.text is not None and all(map(str.strip, document.tokens)):
             return document
         self.lose("records' original spacing", _has_own_spacing(document))

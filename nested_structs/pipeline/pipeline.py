@@ -11,7 +11,7 @@ from typing import Any, TypeVar, overload
 from nested_structs.errors import InputError, Location
 from nested_structs.formats.tables.columns import SAMPLE_ROWS, choose_columns, identifier
 from nested_structs.formats.tables.libraries import table_library
-from nested_structs.formats.tables.mention_table import MentionRow, mention_rows
+from nested_structs.formats.tables.mention_table import open_mention_table
 from nested_structs.pipeline.steps import (
     Chunk,
     Step,
@@ -279,8 +279,9 @@ def to_dataframe(results: Result | Iterable[Result | Document]) -> Any:
     results : a `Result`, or an iterable of results or documents.
     """
     pandas = table_library("pandas")
-    rows = mention_rows(map(_get_document, [results] if isinstance(results, Result) else results))
-    return pandas.DataFrame(list(rows), columns=MentionRow._fields).astype(_NUMBERS)
+    documents = map(_get_document, [results] if isinstance(results, Result) else results)
+    with open_mention_table(documents) as table:
+        return pandas.DataFrame(list(table.rows()), columns=list(table.columns)).astype(_NUMBERS)
 
 
 def _get_document(result: Result | Document) -> Document:

@@ -1,4 +1,4 @@
-"""A `Document` as a JSON record, and back. docs/reference/formats.md gives the contract."""
+"""A `Document` as a JSON record, and back. docs/reference/record.md gives the contract."""
 
 from itertools import pairwise
 from typing import Any
@@ -10,6 +10,10 @@ from nested_structs.structures.fields import PREFIX, are_pairs, expect, is_list_
 from nested_structs.structures.mentions import text_document
 from nested_structs.structures.sanskrit_records import sanskrit_document
 from nested_structs.text.tokens import align
+
+
+class FailedRecordError(InputError):
+    """An error record, which `--keep-going` wrote in the place of a record that failed."""
 
 
 def to_record(document: Document) -> dict[str, Any]:
@@ -61,7 +65,7 @@ def from_record(record: Any, location: Location | None = None, task: str | None 
     try:
         return _document(expect(record, dict, "a record"), location, task)
     except InputError as error:
-        raise InputError(error.message, error.location or location) from None
+        raise type(error)(error.message, error.location or location) from None
 
 
 def _document(record: dict[str, Any], location: Location | None, task: str | None) -> Document:
@@ -87,7 +91,7 @@ def _document(record: dict[str, Any], location: Location | None, task: str | Non
         document = Document(tokens, text, offsets, given_tokens=not is_raw, location=location)
     elif document is None:
         if text is None:
-            raise InputError(_why_no_words(record, text_key))
+            raise _explain_no_words(record, text_key)
         document = text_document(text, location)
 
     if len(record) > 1:
@@ -151,9 +155,10 @@ def _cover(ranges: Any, size: int) -> bool:
     return edges[-1] == size and tiles == ranges
 
 
-def _why_no_words(record: dict[str, Any], text_key: str) -> str:
+def _explain_no_words(record: dict[str, Any], text_key: str) -> InputError:
     if text_key in record:
-        return f'"{text_key}" must be a string, not null'
+        return InputError(f'"{text_key}" must be a string, not null')
     if "error" in record:
-        return f"this record stands for one that failed: {record['error']}"
-    return f'a record needs "text" or "tokens", but its keys are {fields.show(list(record))}'
+        return FailedRecordError(f"this record stands for one that failed: {record['error']}")
+    keys = fields.show(list(record))
+    return InputError(f'a record needs "text" or "tokens", but its keys are {keys}')

@@ -192,7 +192,7 @@ def _spell_script(marks: str, before: str, script: str, after: str) -> str:
     is_mark = SUPERSCRIPT in marks or (before[-1:].isalnum() and _CITATIONS.fullmatch(script))
     if is_mark and script[0] not in "[(" and not before.endswith(("[", "(")):
         script = f"[{script}]"
-    if before[-1:].isalnum() or (is_mark and before[-1:].strip(" ([")):
+    if before[-1:].isalnum() or (is_mark and before[-1:].strip(" ([-–")):
         script = f" {script}"
     return f"{script} " if after[:1].isalnum() else script
 

@@ -133,3 +133,23 @@ def test_a_table_in_json_lines_may_not_be_replaced(corpus, capsys, record):
 def test_the_outputs_suffix_chooses_its_format(corpus, tmp_path, name, options, start):
     assert main(["convert", str(corpus), "-o", str(tmp_path / name), *options]) == 0
     assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_error_records_are_left_out_and_counted(corpus, capsys):
+    content = '{"error": "in.xml, line 5: damaged", "line": 5}\n' + corpus.read_text()
+    corpus.write_text(content)
+    assert main(["convert", str(corpus), "--to", "csv"]) == 0
+    output, messages = capsys.readouterr()
+    assert len(output.splitlines()) == 2 and "Left out 1 error record" in messages
+    assert main(["convert", str(corpus), "-o", str(corpus)]) == 1
+    assert corpus.read_text() == content
+
+
+@pytest.mark.parametrize("name", ["csv", "conll", "pubtator", "brackets"])
+def test_a_text_cannot_steer_a_terminal(tmp_path, capsys, monkeypatch, name):
+    record = {"tokens": ["\x1b[2Ja", "\x9bb"], "entities": [ENTITY]}
+    (tmp_path / "in.jsonl").write_text(json.dumps(record))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert main(["convert", str(tmp_path / "in.jsonl"), "--to", name]) == 0
+    output = capsys.readouterr().out
+    assert "[2Ja" in output and not re.search("[\x1b\x9b]", output)

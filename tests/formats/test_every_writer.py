@@ -17,10 +17,11 @@ from nested_structs.structures.arcs import to_arcs
 from nested_structs.structures.brackets import parse_brackets
 from nested_structs.structures.compounds import parse_link
 from nested_structs.structures.mentions import Mention, set_character_mentions, text_document
+from nested_structs.structures.nesting import nested_spans
 from nested_structs.structures.records import from_record, to_record
 from nested_structs.text.tokens import align, tokenize
 
-TABLES = {"csv", "excel", "parquet"}
+TABLES = {"csv", "tsv", "excel", "parquet"}
 """These have a row a mention, and read back as texts."""
 
 WORDS = st.sampled_from(["IL-2", "gene", "T", "cells", "and", "TNF-α", "😀", "東京", "(", "<", "|"])
@@ -68,7 +69,7 @@ def sanskrit_record(draw):
         return st.builds("<{}>{}".format, inner, labels)
 
     tree = bracket(st.recursive(members, bracket, max_leaves=3))
-    unary, unparsed = st.builds("<{}>Bs6".format, tree), st.builds("{0}-{0}".format, members)
+    unary, unparsed = st.builds("<{}>Bv".format, tree), st.builds("{0}-{0}".format, members)
     others = members | tree | unary | unparsed | st.sampled_from(["।", "12", "‹1›"])
     document = parse_brackets(" ".join([draw(tree), *draw(st.lists(others, max_size=3))]))
     document.text = document.text.replace("‹1›", "<1>")
@@ -113,7 +114,10 @@ def test_labels_come_back_or_are_reported(name, documents):
         text_fields = ["text"] if name in TABLES else ()
         back = list(read_documents(Path(folder, "out"), name, text_fields=text_fields))
     if name in TABLES:
-        assert back
+        spans = [(old, span) for old in documents for span in nested_spans(old)[0]]
+        assert [(new.doc_id, new.text.lstrip("'").split(), new.extra["type"]) for new in back] == [
+            (old.doc_id, old.mention_text(span).split(), span.type) for old, span in spans
+        ]
         return
     assert len(back) == len(documents)
     for old, new in zip(documents, back, strict=True):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from nested_structs.errors import InputError, Location
+from nested_structs.formats import read_documents
 from nested_structs.structures import Compound, Discontinuous, Span
 from nested_structs.structures.records import from_record, to_record
 
@@ -149,3 +150,18 @@ def test_keys_that_only_share_a_name_with_ours_leave_the_entities(keys):
     entities = [{"start": 0, "end": 1, "type": "X"}]
     document = from_record({"tokens": ["a"], "entities": entities, **keys})
     assert (document.entities, document.extra) == ([Span(0, 1, "X")], keys)
+
+
+@pytest.mark.parametrize(
+    ("record", "is_pointed_out"),
+    [
+        ({"tokens": ["IL-2", "rose"], "ner_tags": [1, 0]}, True),
+        ({"text": "IL-2 rose", "annotations": [{"begin": 0, "end": 4, "tag": "Gene"}]}, True),
+        ({"text": "IL-2 rose", "tags": ["immunology"], "authors": [{"name": "A"}]}, False),
+        ({"tokens": ["IL-2"], "ner_tags": [1], "entities": []}, False),
+    ],
+)
+def test_annotations_in_no_known_format_are_pointed_out(tmp_path, caplog, record, is_pointed_out):
+    (tmp_path / "in.jsonl").write_text(json.dumps(record))
+    list(read_documents(tmp_path / "in.jsonl"))
+    assert ("looks like annotations" in caplog.text) == is_pointed_out

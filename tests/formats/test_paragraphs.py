@@ -91,3 +91,23 @@ def test_a_pipe_that_awaits_answers_is_read_by_lines(monkeypatch, is_closed):
             pipe.close()
         first = next(read_records("-", plain_text=True))
         assert first.text == (FIRST if is_closed else textwrap.wrap(FIRST, 60)[0])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Both of these drugs are agonists of glucagon-like peptide-1", "(GLP-1) receptors."],
+        ["The risk was lower with the drug than without it (hazard ratio,", "0.64; P = 0.01)."],
+        ["We enrolled adults who had a body mass index that was", "> 30 and who had gout."],
+        ["The change in the score was small (mean difference [drug", "- placebo], 0.3) in all."],
+    ],
+)
+def test_a_sentence_may_go_on_with_a_mark_or_a_number(read, lines):
+    opening = textwrap.wrap(SECOND, 58)
+    assert read("\n".join([*opening, "", *lines])) == [SECOND, " ".join(lines)]
+
+
+def test_a_short_line_that_ends_within_a_word_goes_on(read):
+    content = "Adults with non-\nsmall cell lung cancer were given either of the two drugs for as\n"
+    (text,) = read(f"{content}long as they lived.")
+    assert "non-small cell lung cancer" in text

@@ -44,6 +44,7 @@ def test_a_dataframe_in_and_a_dataframe_out():
     assert results[0].extra == {"n": 7, "day": "2020-01-02T00:00:00", "count": 1}
     assert results[1].extra == {"n": None, "day": None, "count": None}
     table = to_dataframe(results)
+    assert (table["n"].tolist(), table["identifier"].tolist()) == ([7, 9], [None, None])
     assert table.loc[:, :"sentence"].drop(columns="parent").to_numpy().tolist() == [
         ["7", 1, 4, "X", "p53", 0.5, 0, "p53 rose."],
         ["9", 0, 4, "X", "Fine", 0.5, 0, "Fine"],

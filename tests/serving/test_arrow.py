@@ -31,8 +31,9 @@ def tagged(pipeline, texts, **options):
 
 def test_mentions_are_the_rows_of_the_table_of_mentions(genia):
     [row] = tagged(genia, [GENES]).to_pylist()
-    expected = nested_structs.to_dataframe(genia(GENES)).drop(columns="doc_id")
-    assert row["mentions"] == pa.Table.from_pandas(expected).to_pylist()
+    expected = nested_structs.to_dataframe(genia(GENES)).loc[:, "start_char":"heading"]
+    found = pa.Table.from_pylist(row["mentions"]).drop_columns("attributes")
+    assert found.to_pylist() == pa.Table.from_pandas(expected).to_pylist()
     assert row["mentions"][1]["parent"] == "IL-2 gene"
 
 

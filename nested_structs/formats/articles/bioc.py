@@ -215,7 +215,7 @@ def to_bioc(documents: Iterable[Document], target: Target) -> Iterator[Node]:
         others = {key: document.extra[key] for key in document.extra if key != "sections"}
         record: Node = {
             "id": document.doc_id or str(number),
-            "infons": _make_infons(others, target),
+            "infons": _make_infons(others, "records", target),
             "passages": passages,
             "annotations": [],
             "relations": [],
@@ -254,15 +254,15 @@ def _make_annotations(document: Document, target: Target) -> Iterator[Node]:
         infons = {"type": span.type, "score": span.score, **span.attributes}
         yield {
             "id": str(number),
-            "infons": _make_infons(infons, target),
+            "infons": _make_infons(infons, "spans", target),
             "text": document.mention_text(span),
             "locations": [{"offset": start, "length": end - start} for start, end in places],
         }
 
 
-def _make_infons(values: Node, target: Target) -> dict[str, str]:
+def _make_infons(values: Node, owners: str, target: Target) -> dict[str, str]:
     """Returns infons, whose values are strings."""
     values = {key: value for key, value in values.items() if value is not None}
     kept = {key: str(value) for key, value in values.items() if not isinstance(value, (list, dict))}
-    target.lose("other keys that hold lists or objects", len(values) - len(kept))
+    target.lose(f"{owners}' other keys that hold lists or objects", len(values) - len(kept))
     return kept

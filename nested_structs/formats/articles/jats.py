@@ -47,13 +47,13 @@ def _detect(source: Source) -> bool:
 
 def _read(source: Source) -> Iterator[Document | InputError]:
     element = None
-    for element in read_elements_or_errors(source, "{*}article"):
-        yield element if isinstance(element, InputError) else _read_article(element, source)
+    for number, element in enumerate(read_elements_or_errors(source, "{*}article"), 1):
+        yield element if isinstance(element, InputError) else _read_article(element, source, number)
     if element is None:
         raise InputError("there is no <article> here", Location(source.name))
 
 
-def _read_article(element: Any, source: Source) -> Document:
+def _read_article(element: Any, source: Source, number: int) -> Document:
     def fact(*paths: str) -> str:
         return text_at(element, *(_allow_namespaces(f"front/{path}") for path in paths))
 
@@ -67,8 +67,9 @@ def _read_article(element: Any, source: Source) -> Document:
             passages += _read_passages(part, name, ())
     pmid, doi = identifier("pmid"), identifier("doi")
     pmcid = re.sub(r"^(?=\d)", "PMC", identifier("pmcid", "pmc"))
+    name = source.stem and source.folder + source.stem + (f"#{number}" if number > 1 else "")
     return make_article(
-        pmid or pmcid or doi or source.stem,
+        pmid or pmcid or doi or name,
         *join_passages(passage for passage in passages if passage.text),
         location_of(element, source),
         year=_read_year(element),

@@ -3,10 +3,10 @@
 import logging
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, time
-from typing import Any
+from typing import Any, Protocol
 
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Document, Notice, fields
@@ -21,6 +21,10 @@ from nested_structs.structures.sections import (
 logger = logging.getLogger(__name__)
 
 SAMPLE_ROWS = 100
+MISSING_VALUES = frozenset(
+    ["NA", "NaN", "nan", "<NA>", "#N/A", "N/A", "NULL", "null", "None", "\\N"]
+)
+"""What R, pandas, spreadsheets and databases write in the place of a value."""
 
 Row = Mapping[str, Any]
 
@@ -32,6 +36,16 @@ _IDS = ("docid", "pmid", "pubmedid", "id", "pmcid", "doi")
 _NOT_TEXT = re.compile("author|affiliation|citation|journal|date")
 _PROSE_WORDS = 4
 _OUR_KEYS = fields.RESERVED_KEYS | {"sections"}
+
+
+class OutputTable(Protocol):
+    """A table to write. Its rows can be read more than once."""
+
+    @property
+    def columns(self) -> dict[str, type]:
+        """Each column's name, and the type of its cells other than `None`."""
+
+    def rows(self) -> Iterator[list[Any]]: ...
 
 
 @dataclass(frozen=True)

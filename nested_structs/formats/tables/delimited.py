@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import IO
 
 from nested_structs.formats.json_stream import looks_like_json
 from nested_structs.formats.not_prose import detect_foreign_markup, is_binary
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
-from nested_structs.formats.tables.columns import has_text_column, is_usual_name
+from nested_structs.formats.tables.columns import OutputTable, has_text_column, is_usual_name
 from nested_structs.formats.tables.dialect import Sample, detect_dialect, split_rows, take_sample
 from nested_structs.formats.tables.grid import read_grid
 from nested_structs.formats.tables.mention_table import HOLDS, open_mention_table
@@ -82,22 +83,28 @@ def _read_strictly(source: Source) -> Iterator[DocumentOrError]:
 
 
 def _write(documents: Iterable[Document], target: Target, delimiter: str = ",") -> None:
+    if target.path and target.path.name.lower().removesuffix(".gz").endswith(".tsv"):
+        delimiter = "\t"
+    with target.open() as stream, open_mention_table(documents) as table:
+        write_delimited(table, stream, target, delimiter)
+        target.losses.update(table.losses)
+
+
+def write_delimited(table: OutputTable, stream: IO[str], target: Target, delimiter: str) -> None:
+    """Writes a table so that a spreadsheet takes none of its cells for a formula."""
+
     def keep_as_text(cell: str) -> str:
         target.lose("cells that look like a formula (now after a '; --to excel changes none)")
         return f"'{cell}"
 
-    if target.path and target.path.name.lower().removesuffix(".gz").endswith(".tsv"):
-        delimiter = "\t"
-    with target.open() as stream, open_mention_table(documents) as table:
-        writer = csv.writer(stream, delimiter=delimiter)
-        writer.writerow(keep_as_text(n) if _FORMULA.match(n) else n for n in table.columns)
-        texts = [index for index, kind in enumerate(table.columns.values()) if kind is str]
-        for row in table.rows():
-            for index in texts:
-                if (cell := row[index]) and isinstance(cell, str) and _FORMULA.match(cell):
-                    row[index] = keep_as_text(cell)
-            writer.writerow(row)
-        target.losses.update(table.losses)
+    writer = csv.writer(stream, delimiter=delimiter)
+    writer.writerow(keep_as_text(n) if _FORMULA.match(n) else n for n in table.columns)
+    texts = [index for index, kind in enumerate(table.columns.values()) if kind is str]
+    for row in table.rows():
+        for index in texts:
+            if (cell := row[index]) and isinstance(cell, str) and _FORMULA.match(cell):
+                row[index] = keep_as_text(cell)
+        writer.writerow(row)
 
 
 register_format(

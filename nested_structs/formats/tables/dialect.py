@@ -10,8 +10,19 @@ from itertools import chain
 from nested_structs.errors import InputError, Location
 from nested_structs.files import MAX_RECORD_CHARACTERS, Line
 from nested_structs.formats.source import Source
-from nested_structs.formats.tables.columns import SAMPLE_ROWS, has_text_column, holds_prose
-from nested_structs.formats.tables.grid import Cells, GridRow, count_cells, find_header
+from nested_structs.formats.tables.columns import (
+    MISSING_VALUES,
+    SAMPLE_ROWS,
+    has_text_column,
+    holds_prose,
+)
+from nested_structs.formats.tables.grid import (
+    Cells,
+    GridRow,
+    count_cells,
+    find_header,
+    name_row_numbers,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +31,6 @@ ONE_COLUMN = "\x1f"
 
 _DELIMITERS = "\t,;|"
 _CODE_FENCE = ["```"]
-_MISSING = "NA"
 _IF_QUOTES_ARE_RIGHT = "if it really is one cell, give --format csv-strict"
 
 
@@ -33,7 +43,7 @@ class Dialect:
         is_spaced: Whether a space follows each delimiter.
         has_quoting: False where quotes are characters like any other.
         trusts_quotes: Whether a quoted cell may hold what looks like further rows.
-        missing: The columns in which an unquoted `NA` is R's missing value.
+        missing: The columns in which an unquoted `NA`, or the like, is a missing value.
     """
 
     delimiter: str
@@ -125,6 +135,7 @@ def _split_head(source: Source, dialect: Dialect) -> Sample | None:
     if is_verse or (len(header) == 1 and dialect.delimiter != ONE_COLUMN):
         return None
     body = [cells for cells, _ in rows[index + 1 :] if count_cells(cells)]
+    header = name_row_numbers(header, body)
     return Sample(dialect, header, body, source.head_lines[(location.line or 1) - 1])
 
 
@@ -141,12 +152,14 @@ def _has_bare_quotes(source: Source, sample: Sample) -> bool:
 def _find_missing(sample: Sample) -> frozenset[int]:
     """Where every string is quoted, any column; else only prose, since NA is also a protein."""
     columns = range(len(sample.header))
-    if all(f'"{name}"' in sample.header_line for name in sample.header):
+    if all(f'"{name}"' in sample.header_line for name in sample.header if name):
         return frozenset(columns)
 
     def is_prose(index: int) -> bool:
         cells = (cell for cells in sample.body for cell in cells[index : index + 1])
-        return holds_prose(sample.header[index], [cell for cell in cells if cell != _MISSING])
+        return holds_prose(
+            sample.header[index], [cell for cell in cells if cell not in MISSING_VALUES]
+        )
 
     return frozenset(filter(is_prose, columns))
 
@@ -155,10 +168,10 @@ def _split_unquoted(line: str, dialect: Dialect) -> Cells:
     cells = line.split(dialect.delimiter) if line else []
     if dialect.is_spaced:
         cells = [cell.lstrip(" ") for cell in cells]
-    if _MISSING not in cells:
+    if MISSING_VALUES.isdisjoint(cells):
         return cells
     return [
-        None if cell == _MISSING and index in dialect.missing else cell
+        None if cell in MISSING_VALUES and index in dialect.missing else cell
         for index, cell in enumerate(cells)
     ]
 
@@ -184,8 +197,8 @@ def _parse_row(
 
 
 def _blank_missing(cells: list[str], taken: list[Line], dialect: Dialect) -> Cells:
-    """Replaces each unquoted `NA` with `None`. The `csv` module does not say what was quoted."""
-    if _MISSING not in cells:
+    """Replaces each unquoted missing value with `None`. `csv` does not say what was quoted."""
+    if MISSING_VALUES.isdisjoint(cells):
         return cells
     written, position = "\n".join(line for line, _ in taken), 0
     row: list[str | None] = []
@@ -194,7 +207,7 @@ def _blank_missing(cells: list[str], taken: list[Line], dialect: Dialect) -> Cel
             position += 1
         is_quoted = written.startswith('"', position)
         position += len(cell) + 1 + (cell.count('"') + 2 if is_quoted else 0)
-        is_missing = cell == _MISSING and not is_quoted and index in dialect.missing
+        is_missing = cell in MISSING_VALUES and not is_quoted and index in dialect.missing
         row.append(None if is_missing else cell)
     return row
 

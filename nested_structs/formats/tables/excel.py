@@ -8,19 +8,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import atomic_write
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
-from nested_structs.formats.tables.columns import SAMPLE_ROWS, has_text_column
+from nested_structs.formats.tables.columns import SAMPLE_ROWS, OutputTable, has_text_column
 from nested_structs.formats.tables.grid import Cells, GridRow, count_cells, find_header, read_grid
 from nested_structs.formats.tables.libraries import explain_damage, open_seekable, table_library
 from nested_structs.formats.tables.mention_table import (
     HOLDS,
     Cell,
-    MentionTable,
     open_mention_table,
 )
 from nested_structs.formats.target import Target
@@ -136,37 +135,53 @@ def _read_cell(cell: Any) -> Any:
 
 def _write(documents: Iterable[Document], target: Target) -> None:
     path = target.require_path("a file")
-    openpyxl = table_library("openpyxl")
+    table_library("openpyxl")
     with atomic_write(path, binary=True) as file, open_mention_table() as table:
         for document in documents:
             table.add(document)
-            if table.size >= MAX_ROWS:
-                raise _make_limit_error(f"a sheet holds {MAX_ROWS - 1:,} mentions at most")
-        _check_lengths(table)
-        book = openpyxl.Workbook(write_only=True)
-        sheet = book.create_sheet("mentions")
-        sheet.freeze_panes = "A2"
-        # A write-only sheet writes a row at once, so one cell for each column serves all rows.
-        cells = [openpyxl.cell.WriteOnlyCell(sheet) for _ in table.columns]
-        for cell in cells:
-            cell.number_format = _TEXT_FORMAT
-        sheet.append(list(map(_fill_cell, cells, table.columns)))
-        for row in table.rows():
-            sheet.append(list(map(_fill_cell, cells, row)))
-        book.save(file)
+            _check_size(table.size)
+        write_workbook(table, file, "mentions")
         target.losses.update(table.losses)
 
 
-def _check_lengths(table: MentionTable) -> None:
-    """Refuses a cell that is too long for Excel, which openpyxl would truncate."""
+def write_workbook(
+    table: OutputTable, file: IO[bytes], title: str, keeps_numbers: bool = False
+) -> None:
+    """Writes a table as one sheet. Every cell is text, unless the sheet `keeps_numbers`."""
+    openpyxl = table_library("openpyxl")
+    _check_limits(table)
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet(title)
+    sheet.freeze_panes = "A2"
+    # A write-only sheet writes a row at once, so one cell for each column serves all rows.
+    cells = [openpyxl.cell.WriteOnlyCell(sheet) for _ in table.columns]
+    for cell in cells:
+        cell.number_format = _TEXT_FORMAT
+    sheet.append(list(map(_fill_cell, cells, table.columns)))
+    kinds = enumerate(table.columns.values())
+    texts = [index for index, kind in kinds if kind is str or not keeps_numbers]
+    for row in table.rows():
+        for index in texts:
+            row[index] = _fill_cell(cells[index], row[index])
+        sheet.append(row)
+    book.save(file)
+
+
+def _check_size(rows: int) -> None:
+    if rows >= MAX_ROWS:
+        raise _make_limit_error(f"a sheet holds {MAX_ROWS - 1:,} rows at most")
+
+
+def _check_limits(table: OutputTable) -> None:
+    """Refuses too many rows, and a cell that is too long, which openpyxl would truncate."""
     names = list(table.columns)
-    header: list[Cell] = [*names]
-    for row in chain([header], table.rows()):
+    for number, row in enumerate(chain([names], table.rows())):
+        _check_size(number)
         for name, value in zip(names, row, strict=True):
             if isinstance(value, str) and _measure(value) > MAX_CELL_CHARACTERS:
                 raise _make_limit_error(
                     f"a cell holds {MAX_CELL_CHARACTERS:,} characters at most, but a "
-                    f"{name[:60]!r} of the record {row[0]!r:.60} is longer"
+                    f"{name[:60]!r} in the row of {row[0]!r:.60} is longer"
                 )
 
 
@@ -187,7 +202,7 @@ def _fill_cell(cell: Any, value: Cell) -> Any:
 
 
 def _make_limit_error(limit: str) -> InputError:
-    return InputError(f"in Excel, {limit}; write --to csv or --to parquet")
+    return InputError(f"in Excel, {limit}; write CSV or Parquet")
 
 
 register_format(

@@ -12,16 +12,20 @@ from typing import Any
 from nested_structs.errors import InputError, Location
 from nested_structs.formats.source import Source
 from nested_structs.formats.tables.columns import (
+    MISSING_VALUES,
     SAMPLE_ROWS,
     choose_columns,
     has_text_column,
     holds_prose,
+    is_usual_name,
 )
 from nested_structs.structures import DocumentOrError, Notice
 
 Cells = Sequence[Any]
 GridRow = tuple[Cells, Location]
 
+_LONGEST_NAME_WORDS = 3
+_NUMBER = re.compile(r"\d+")
 _SENTENCE = re.compile(r"\S+\s+\S+\s.*[.!।॥]\Z|(?:\S+\s+){8}", re.DOTALL)
 
 
@@ -77,13 +81,22 @@ def read_grid(
     table = name_cells(rows, source, ragged)
     place = Location(source.name)
     columns = choose_columns(table.sample, source.text_fields, source.id_field, place)
+    # A sheet has no quotes that would tell a text from the placeholder of a missing one.
+    prose = [name for name in columns.text if ragged and _is_prose(name, table.sample)]
     for row in table.rows:
         if isinstance(row, InputError):
             yield row
         else:
-            document = columns.document(*row)
+            cells, location = row
+            cells |= {name: None for name in prose if cells.get(name) in MISSING_VALUES}
+            document = columns.document(cells, location)
             document.notices += table.take_notices()
             yield document
+
+
+def _is_prose(name: str, sample: list[dict[str, Any]]) -> bool:
+    cells = [row.get(name) for row in sample]
+    return holds_prose(name, [cell for cell in cells if cell not in MISSING_VALUES])
 
 
 def name_cells(rows: Iterable[GridRow | InputError], source: Source, ragged: bool = False) -> Table:
@@ -95,13 +108,14 @@ def name_cells(rows: Iterable[GridRow | InputError], source: Source, ragged: boo
     first = list(islice(rows, SAMPLE_ROWS))
     grid = [() if isinstance(row, InputError) else row[0] for row in first]
     index = find_header(grid, source.text_fields)
-    if index is None or _may_be_a_list(grid[index:], source.text_fields):
+    if index is None or _may_lack_header(grid[index:], source.text_fields):
         message = "no row names the columns; add one, or for a text a line give --format text"
         if index is not None:
-            message += f". If {_strip(grid[index][0])!r} is the header, give it as --text-field"
+            name = max(map(_strip, grid[index]), key=len)[:200]
+            message += f". If {name!r} is the header, give it as --text-field"
         errors = (row for row in first if isinstance(row, InputError))
         raise next(errors, InputError(message, Location(source.name)))
-    header = grid[index]
+    header = name_row_numbers(grid[index], [cells for cells in grid[index + 1 :] if cells])
     names = _name_columns(header, grid[index:])
     sample = [dict.fromkeys(names.values())]
     sample += [_to_row(names, cells) for cells in grid[index + 1 :]]
@@ -131,13 +145,32 @@ def _name_rows(
             yield _to_row(names, cells), location
 
 
-def _may_be_a_list(rows: Sequence[Cells], text_fields: Sequence[str]) -> bool:
-    """Whether the first cell of a lone column may be an item, as in a list of drugs or titles."""
+def name_row_numbers(header: Cells, body: Sequence[Cells]) -> Cells:
+    """Returns the header, with an empty name first if R's `write.table` has numbered the rows."""
+    is_numbered = all(
+        len(cells) == len(header) + 1 and _strip(cells[0]).isdigit() for cells in body
+    )
+    # Otherwise the first name may be that of the numbers, and each text split in two.
+    is_shifted = is_numbered and (
+        has_text_column(header[:1]) or all(" " not in _strip(cells[1]) for cells in body)
+    )
+    return ["", *header] if body and is_shifted else header
+
+
+def _may_lack_header(rows: Sequence[Cells], text_fields: Sequence[str]) -> bool:
+    """Whether the first row may be a record: an item of a list, a text, or a code like the next."""
     header, *body = rows
-    if text_fields or len(header) > 1 or has_text_column(header):
+    if text_fields or has_text_column(header):
         return False
-    name = _strip(header[0])
-    return len(name.split()) > 2 or not holds_prose(name, [cells[0] for cells in body if cells])
+    names = list(map(_strip, header))
+    if len(names) == 1:
+        items = [cells[0] for cells in body if cells]
+        return len(names[0].split()) > 2 or not holds_prose(names[0], items)
+    if any(map(is_usual_name, names)):
+        return False
+    codes = {_NUMBER.sub("0", _strip(cells[0])) for cells in body if cells}
+    is_code = bool(_NUMBER.search(names[0])) and _NUMBER.sub("0", names[0]) in codes
+    return is_code or any(len(name.split()) > _LONGEST_NAME_WORDS for name in names)
 
 
 def _name_columns(header: Cells, rows: Sequence[Cells]) -> dict[int, str]:

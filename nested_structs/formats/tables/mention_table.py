@@ -141,7 +141,7 @@ class MentionTable:
         for key, value in document.extra.items():
             if key in shown:
                 continue
-            cell = _to_cell(value)
+            cell = _to_cell(_join_headings(value) if key == "mesh" else value)
             if isinstance(cell, str) and len(cell) > MAX_RECORD_VALUE_CHARACTERS:
                 limit = f"{MAX_RECORD_VALUE_CHARACTERS:,}"
                 self.losses[f"records' values of over {limit} characters"] += 1
@@ -178,9 +178,6 @@ def escape_surrogates(cell: Any) -> Any:
     if isinstance(cell, str) and not cell.isascii():
         return cell.encode(errors="backslashreplace").decode()
     return cell
-
-
-encodable = escape_surrogates
 
 
 def _describe_mentions(
@@ -245,6 +242,17 @@ def _find_sentences(document: Document, section_starts: list[int]) -> list[tuple
     if text is None or offsets is None:
         text, offsets = " ".join(document.tokens), joined_offsets(document.tokens)
     return split_sentences(text, offsets, starts=section_starts)
+
+
+def _join_headings(mesh: Any) -> Any:
+    """Returns MeSH headings on one line, the major ones starred: `Gout/drug therapy*; Humans`."""
+    try:
+        return "; ".join(
+            "/".join([heading["name"], *heading["qualifiers"]]) + "*" * bool(heading["major"])
+            for heading in mesh
+        )
+    except (KeyError, TypeError):  # The key is one of the user's own.
+        return mesh
 
 
 def _to_cell(value: Any) -> Cell:

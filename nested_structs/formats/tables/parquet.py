@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import atomic_write
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
-from nested_structs.formats.tables.columns import SAMPLE_ROWS, Row, choose_columns
+from nested_structs.formats.tables.columns import SAMPLE_ROWS, OutputTable, Row, choose_columns
 from nested_structs.formats.tables.libraries import explain_damage, open_seekable, table_library
 from nested_structs.formats.tables.mention_table import (
     HOLDS,
@@ -61,13 +61,19 @@ def _make_schema(columns: dict[str, type]) -> Any:
 
 def _write(documents: Iterable[Document], target: Target) -> None:
     path = target.require_path("a file")
-    arrow, parquet = table_library("pyarrow"), table_library("pyarrow.parquet")
+    table_library("pyarrow")
     with atomic_write(path, binary=True) as file, open_mention_table(documents) as table:
-        schema, rows = _make_schema(table.columns), table.rows()
-        with parquet.ParquetWriter(file, schema) as writer:
-            while batch := list(islice(rows, _ROWS_WRITTEN)):
-                writer.write_table(arrow.table(list(zip(*batch, strict=True)), schema=schema))
+        write_parquet(table, file)
         target.losses.update(table.losses)
+
+
+def write_parquet(table: OutputTable, file: IO[bytes]) -> None:
+    """Writes a table, with a type for each column."""
+    arrow, parquet = table_library("pyarrow"), table_library("pyarrow.parquet")
+    schema, rows = _make_schema(table.columns), table.rows()
+    with parquet.ParquetWriter(file, schema) as writer:
+        while batch := list(islice(rows, _ROWS_WRITTEN)):
+            writer.write_table(arrow.table(list(zip(*batch, strict=True)), schema=schema))
 
 
 register_format(

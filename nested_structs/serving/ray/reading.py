@@ -12,7 +12,7 @@ from nested_structs.errors import InputError, Location
 from nested_structs.files import PathName, find_files
 from nested_structs.formats import read_records
 from nested_structs.formats.tables.libraries import table_library
-from nested_structs.formats.tables.mention_table import encodable
+from nested_structs.formats.tables.mention_table import escape_surrogates
 from nested_structs.serving.arrow import ERROR
 from nested_structs.serving.ray.prediction import import_ray
 from nested_structs.structures import DocumentOrError
@@ -60,7 +60,9 @@ def read_tables(path: Path, format: str) -> Iterator[Any]:
     if not path.exists():  # No fault of the file's: error rows would hide a share of the work.
         message = "this node does not see the file; every node needs it at the same path"
         raise InputError(message, Location(str(path)))
-    rows = ({"file": encodable(str(path)), **_make_cells(x)} for x in _read_file(path, format))
+    rows = (
+        {"file": escape_surrogates(str(path)), **_make_cells(x)} for x in _read_file(path, format)
+    )
     for chunk in chunked(rows, _ROWS_AT_ONCE):
         yield table_library("pyarrow").Table.from_pylist(chunk, _make_schema())
 
@@ -88,7 +90,7 @@ def _read_file(path: Path, format: str) -> Iterator[DocumentOrError]:
 
 def _make_cells(outcome: DocumentOrError) -> dict[str, Any]:
     if isinstance(outcome, InputError):
-        return {ERROR: encodable(outcome.to_record()[ERROR])}
+        return {ERROR: escape_surrogates(outcome.to_record()[ERROR])}
     return {**outcome.extra, "doc_id": outcome.doc_id, "text": outcome.text}
 
 

@@ -107,7 +107,7 @@ def test_all_that_a_span_has_comes_back(tmp_path, fixtures, name, library):
 def test_a_key_that_holds_a_list_is_reported_as_lost(tmp_path):
     document = text_document("p53", entities=[Span(0, 1, "Gene", extra={"votes": [1, 2]})])
     losses = write_documents([document], tmp_path / "out", "bioc")
-    assert losses == {"other keys that hold lists or objects": 1}
+    assert losses == {"spans' other keys that hold lists or objects": 1}
 
 
 @pytest.mark.parametrize(

@@ -121,3 +121,9 @@ def test_a_real_article(shared):
     (document,) = read_documents(shared / "articles/jats/pone.0046493.nxml")
     assert (document.doc_id, document.extra["year"]) == ("23029536", 2012)
     assert "\n\nIntroduction\n\nAccording to the World Health" in document.text
+
+
+def test_articles_without_identifiers_differ_in_their_doc_id(tmp_path):
+    article = "<article><front><article-meta></article-meta></front></article>"
+    (tmp_path / "two.xml").write_text(2 * article)
+    assert [each.doc_id for each in read_documents(tmp_path / "two.xml")] == ["two", "two#2"]

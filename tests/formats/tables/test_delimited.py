@@ -272,3 +272,32 @@ def test_a_table_of_segmented_sanskrit_is_labelled(read):
     (record,) = read(content, "in.tsv")
     assert (record["doc_id"], record["text"], record["metre"]) == ("7", "devālayam", "none")
     assert (record["segmented"], record["tokens"]) == ("deva-ālayam", ["deva", "ālayam"])
+
+
+@pytest.mark.parametrize("missing", ["NaN", "nan", "<NA>", "#N/A", "NULL", "None", "\\N"])
+def test_other_programs_missing_values_are_no_prose(read, missing):
+    first, second = read(f'note,title,abstract\n{missing},On flu,{missing}\n,,"{missing}"\n')
+    assert (first["note"], first["text"], second["text"]) == (missing, "On flu", missing)
+
+
+def test_the_row_numbers_of_rs_write_table_have_no_name(read):
+    content = '"pmid"\t"abstract"\n"1"\t11\tNA\n"2"\t12\t"Iron helps."\n'
+    found = [(record["doc_id"], record["text"]) for record in read(content, "in.tsv")]
+    assert found == [("11", ""), ("12", "Iron helps.")]
+
+
+def test_a_text_that_a_comma_has_split_is_not_taken_for_row_numbers(read):
+    (error,) = read("id,text\n1,It rose, and then it fell\n")
+    assert "3 cells for 2 columns" in error.message
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "doc1,Aspirin helps\ndoc2,Iron helps with most cases of anemia\n",
+        "gout,Colchicine helps most people\nanemia,Iron helps in most cases\n",
+    ],
+)
+def test_a_first_record_is_not_lost_as_the_header(read, content):
+    with pytest.raises(InputError, match=r"no row names the columns.*helps.* is the header"):
+        read(content)

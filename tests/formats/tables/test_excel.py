@@ -97,13 +97,22 @@ def test_characters_that_xml_lacks_come_back(tmp_path):
 
 @pytest.mark.parametrize(
     ("texts", "limit"),
-    [(["a"] * 3, "2 mentions"), (["a" * 32_768], "32,767"), (["😀" * 16_384], "32,767")],
+    [(["a"] * 3, "2 rows"), (["a" * 32_768], "32,767"), (["😀" * 16_384], "32,767")],
     ids=["rows", "letters", "emoji"],
 )
 def test_nothing_is_written_past_excels_limits(tmp_path, monkeypatch, texts, limit):
     monkeypatch.setattr(excel, "MAX_ROWS", 3)
-    with pytest.raises(InputError, match=f"{limit}.*--to csv"):
+    with pytest.raises(InputError, match=f"{limit}.*CSV or Parquet"):
         write_documents(map(mention, texts), tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
     write_documents(map(mention, ["a", "a" * 32_767]), tmp_path / "out.xlsx")
     assert [len(row.text) for row in read_documents(tmp_path / "out.xlsx")] == [1, 32_767]
+
+
+def test_a_placeholder_in_a_column_of_prose_is_no_text(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("gene", "title", "abstract"), ("NA", "On flu", "NA"), ("HA", "#N/A", "It rose.")]:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    found = [(each.extra["gene"], each.text) for each in read_documents(tmp_path / "in.xlsx")]
+    assert found == [("NA", "On flu"), ("HA", "It rose.")]

@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from nested_structs import to_dataframe
 from nested_structs.formats import write_documents
 from nested_structs.formats.tables import mention_table
 from nested_structs.formats.tables.mention_table import mention_rows, open_mention_table
@@ -96,3 +97,22 @@ def test_a_bracket_has_its_members_beside_the_printed_slice():
         (row,) = (dict(zip(table.columns, cells, strict=True)) for cells in table.rows())
     assert (row["text"], row["members"]) == ("devālayaḥ", "deva-ālayaḥ")
     assert row["vigraha"] == "devasya ālayaḥ"
+
+
+@pytest.mark.parametrize(
+    ("mesh", "cell"),
+    [
+        (
+            [
+                {"name": "Gout", "qualifiers": ["drug therapy"], "major": True},
+                {"name": "Humans", "qualifiers": [], "major": False},
+            ],
+            "Gout/drug therapy*; Humans",
+        ),
+        ("Gout", "Gout"),
+        (["Gout"], '["Gout"]'),
+    ],
+)
+def test_mesh_headings_are_one_readable_cell(mesh, cell):
+    document = Document(["gout"], entities=[Span(0, 1, "Disease")], extra={"mesh": mesh})
+    assert to_dataframe([document])["mesh"].tolist() == [cell]
