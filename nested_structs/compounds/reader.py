@@ -218,6 +218,8 @@ def _split_components(document: Document) -> Document:
         )
         prepared.tokens, prepared.text, prepared.offsets = words.tokens, words.text, words.offsets
         prepared.pos = document.pos if document.pos and words.tokens == document.tokens else None
+        if document.analyses and words.tokens != document.tokens:
+            prepared.analyses = None
         compounds = words.compounds
     prepared.compounds = [Compound(compound.start, compound.end) for compound in compounds or ()]
     return prepared

@@ -13,7 +13,7 @@ from nested_structs.formats import json_stream
 from nested_structs.structures import Document
 
 HEAD_RECORDS = 500
-SANSKRIT_TASKS = ("compounds", "sandhi")
+SANSKRIT_TASKS = ("compounds", "sandhi", "morphology")
 
 
 @dataclass

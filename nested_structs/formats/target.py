@@ -64,6 +64,7 @@ PARTS: dict[str, tuple[str, Callable[[Document], int]]] = {
     "sentences": ("records' sentence breaks", lambda document: len(document.sentences or ()) > 1),
     "halves": ("records' halves of characters (written as U+FFFD)", _has_halves),
     "pos": ("records' POS tags", lambda document: bool(document.pos)),
+    "analyses": ("records' lemmas and morphology", lambda document: bool(document.analyses)),
     "doc_id": ("records' doc_id", lambda document: document.doc_id is not None),
     "segmented": ("records' segmented text", lambda document: document.segmented is not None),
     "complete_for": ("records' complete_for", lambda document: document.complete_for is not None),

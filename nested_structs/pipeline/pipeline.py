@@ -20,7 +20,7 @@ from nested_structs.pipeline.steps import (
     make_chunks,
     run_chunk,
 )
-from nested_structs.structures import Document, DocumentOrError, Span
+from nested_structs.structures import Analysis, Document, DocumentOrError, Span
 from nested_structs.structures.document import Pieces
 from nested_structs.structures.nesting import nested_spans
 from nested_structs.structures.records import from_record, to_record
@@ -73,6 +73,8 @@ class Result:
         """The record's own keys."""
         self.segmented: str | None = document.segmented
         """Sanskrit with its sandhi undone; `None` from other models."""
+        self.analyses: list[Analysis] | None = document.analyses
+        """Each Sanskrit token's lemma and morphology; `None` from other models."""
         self.parse: str | None = document.details.get("parse")
         """The text with its compounds in brackets; `None` from other models."""
 

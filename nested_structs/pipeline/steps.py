@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any, Protocol, runtime_checkable
 
 from nested_structs.errors import InputError
@@ -20,7 +20,12 @@ from nested_structs.text.tokens import tokenize, tokens_within
 # Enough to batch well by length, and few enough for workers to end at about the same time.
 _CHUNK_TOKENS = 25_000
 _TOKEN_CHARACTERS = 5
-_SANSKRIT_TASKS = ("sandhi", "compounds")  # In the order in which their models run.
+_SANSKRIT_TASKS = ("sandhi", "morphology", "compounds")  # In the order in which their models run.
+_TASKS_IN_TURN = {
+    *combinations(_SANSKRIT_TASKS, 2),
+    ("morphology", "morphology"),  # A user's own analyser after the built-in one.
+    ("entities", "entities"),
+}
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 Chunk = list[DocumentOrError]
@@ -32,8 +37,8 @@ class Step(Protocol):
 
     A step may also have any of these:
 
-    task : `entities`, `compounds` or `sandhi`. The first task in a chain decides how the input is
-        read; it is `entities` if no step has one.
+    task : `entities`, `sandhi`, `morphology` or `compounds`. The first task in a chain decides how
+        the input is read; it is `entities` if no step has one.
     source : a name for the mentions that the step adds, which they get if two steps have one.
     prepare(document) : returns a copy of one document as the step reads it, or raises `InputError`
         to fail that record alone. If the copy's `entities` are `None`, it may have tokens of its
@@ -61,11 +66,11 @@ def check_steps(steps: Sequence[Step]) -> None:
             raise TypeError(f"a step is an object with a method annotate(documents), not {step!r}")
     models: list[Any] = [s for s in steps if hasattr(s, "prepare") and getattr(s, "task", None)]
     for first, second in pairwise(models):
-        if (first.task, second.task) not in (("entities", "entities"), _SANSKRIT_TASKS):
+        if (first.task, second.task) not in _TASKS_IN_TURN:
             raise InputError(
                 f"{_get_name(second)} ({second.task}) cannot follow {_get_name(first)} "
                 f"({first.task}), whose work it would erase. Entities can follow entities, and "
-                "compounds can follow sandhi; run other models separately."
+                "Sanskrit's order is sandhi, morphology, compounds; run other models separately."
             )
 
 
@@ -133,7 +138,7 @@ def _strip_labels(document: Document, task: str) -> Document:
         bare = without_mentions(document) if document.mentions else copy(document)
         has_shaped_tokens = task == "sandhi" and document.segmented is not None
         if task == "sandhi":
-            bare.segmented = bare.compounds = None
+            bare.segmented = bare.compounds = bare.analyses = None
         elif document.compounds:  # Where the compounds lie is a parser's input.
             bare.compounds = [Compound(c.start, c.end) for c in document.compounds]
     bare.extra, bare.details = dict(document.extra), dict(document.details)
@@ -145,7 +150,7 @@ def _strip_labels(document: Document, task: str) -> Document:
         bare.tokens = [bare.text[start:end] for start, end in bare.offsets]
         bare.details.pop("words", None)
         if bare.tokens != document.tokens:
-            bare.pos = bare.sentences = None
+            bare.pos = bare.sentences = bare.analyses = None
     return bare
 
 
@@ -235,6 +240,8 @@ def _merge_tokens(earlier: Document, document: Document) -> None:
     if document.pos:  # A part has the tag of the token that it lies in, or follows.
         origins = (max(bisect_left(own, (end, 0)) - 1, 0) for _, end in offsets)
         document.pos = [document.pos[origin] for origin in origins]
+    if len(offsets) != len(own):
+        document.analyses = None
     document.tokens = [text[start:end] for start, end in offsets]
     document.offsets, document.forms = offsets, None
     document.mention_cuts = sorted({*earlier.mention_cuts, *document.mention_cuts})

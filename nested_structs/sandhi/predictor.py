@@ -86,6 +86,7 @@ class SandhiPredictor(DocumentPredictor):
             details=details,
             given_tokens=True,
             pos=None,
+            analyses=None,
             sentences=None,
             segmented=None,
         )

@@ -192,7 +192,9 @@ def _retokenise(document: Document, text: str, offsets: Offsets, pieces: Offsets
         return first, last
 
     tokens = [text[start:end] for start, end in pieces]
-    retokenised = replace(document, text=text, tokens=tokens, offsets=pieces, pos=None)
+    retokenised = replace(
+        document, text=text, tokens=tokens, offsets=pieces, pos=None, analyses=None
+    )
     retokenised.set_mentions(
         [span.with_pieces(tuple(starmap(move, span.pieces))) for span in document.mentions]
     )

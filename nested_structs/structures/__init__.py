@@ -1,5 +1,6 @@
 """The data that all tasks share, and pure functions on it."""
 
+from nested_structs.structures.analyses import Analysis
 from nested_structs.structures.document import (
     Compound,
     Discontinuous,
@@ -9,4 +10,4 @@ from nested_structs.structures.document import (
     Span,
 )
 
-__all__ = ["Compound", "Discontinuous", "Document", "DocumentOrError", "Notice", "Span"]
+__all__ = ["Analysis", "Compound", "Discontinuous", "Document", "DocumentOrError", "Notice", "Span"]

@@ -6,6 +6,7 @@ from functools import total_ordering
 from typing import Any
 
 from nested_structs.errors import InputError, Location
+from nested_structs.structures.analyses import Analysis
 from nested_structs.structures.fields import PREFIX
 from nested_structs.text.tokens import tokenize
 
@@ -216,6 +217,8 @@ class Document:
     """The only types of which `entities` has every mention; `None` for all types."""
     mention_cuts: list[int] = field(default_factory=list, compare=False)
     """The characters at which mentions have split the given tokens. No model is shown these."""
+    analyses: list[Analysis] | None = None
+    """Each token's lemma and morphology."""
 
     @property
     def mentions(self) -> list[Span]:

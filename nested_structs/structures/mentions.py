@@ -186,6 +186,7 @@ def without_mentions(document: Document) -> Document:
     bare.offsets = [document.characters(*token) for token in pairwise([*firsts, len(offsets)])]
     bare.tokens = [text[start:end] for start, end in bare.offsets]
     bare.pos = document.pos and [document.pos[first] for first in firsts]
+    bare.analyses = document.analyses and [document.analyses[first] for first in firsts]
     if document.sentences:
         edges = {bisect_left(firsts, start) for start, _ in document.sentences}
         bare.sentences = list(pairwise(sorted({*edges, len(firsts)})))
@@ -233,6 +234,8 @@ def _split_tokens(document: Document, cuts: list[int]) -> None:
     document.tokens = [document.text[start:end] for start, end in offsets]
     if document.pos is not None:
         document.pos = [document.pos[index] for index in origins]
+    if document.analyses is not None:
+        document.analyses = [document.analyses[index] for index in origins]
 
 
 def _find_tokens(document: Document, mention: Mention) -> list[tuple[int, int]]:

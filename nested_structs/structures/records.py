@@ -5,6 +5,7 @@ from typing import Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import fields, label_records
+from nested_structs.structures.analyses import analysis_record, are_analyses, read_analyses
 from nested_structs.structures.document import Document
 from nested_structs.structures.fields import PREFIX, are_pairs, expect, is_list_of, optional, take
 from nested_structs.structures.mentions import text_document
@@ -33,6 +34,7 @@ def to_record(document: Document) -> dict[str, Any]:
         "offsets": _lists(document.offsets) if needs_offsets else None,
         "sentences": _lists(document.sentences) if is_cut else None,
         "pos": document.pos,
+        "analyses": document.analyses and list(map(analysis_record, document.analyses)),
         "complete_for": document.complete_for,
         **document.details,
     }
@@ -97,6 +99,8 @@ def _document(record: dict[str, Any], location: Location | None, task: str | Non
     if len(record) > 1:
         _take_descriptions(document, rest, tokens)
         document.pos = fields.pos(record, len(document.tokens)) if "pos" in record else None
+        if is_sanskrit or tokens is not None:
+            _take_analyses(document, rest, tokens)
     if is_labelled:
         size = len(document.tokens)
         label_records.set_entities(document, entities, broken, tokens is not None)
@@ -145,6 +149,13 @@ def _take_descriptions(document: Document, rest: dict[str, Any], tokens: list[st
     if tokens == document.tokens:
         document.sentences = sentences and [(start, end) for start, end in sentences]
         document.mention_cuts = cuts or []
+
+
+def _take_analyses(document: Document, rest: dict[str, Any], tokens: list[str] | None) -> None:
+    analyses = take(rest, "analyses", are_analyses)
+    # Where someone has corrected the segments, the old tokens' analyses no longer hold.
+    if analyses is not None and tokens in (None, document.tokens):
+        document.analyses = read_analyses(analyses, len(document.tokens))
 
 
 def _cover(ranges: Any, size: int) -> bool:

@@ -1,8 +1,9 @@
 """CoNLL-U, with compounds as DepNeCTI's authors write them.
 
 UPOS holds `CompN` or `CompNo`, and DEPREL the paper's label. Where that label does not give the
-tree, we add the lossless one to MISC, as in `Link=+Di`. An ordinary treebank gives its words and
-their tags, and says nothing of compounds.
+tree, we add the lossless one to MISC, as in `Link=+Di`. Analyses fill LEMMA, UPOS and FEATS, and
+the mark of the compound then moves to MISC, as in `Compound=Comp2`. An ordinary treebank gives its
+words, their tags and their analyses, and says nothing of compounds.
 """
 
 import re
@@ -24,18 +25,20 @@ from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.tables.grid import Splitter
 from nested_structs.formats.target import Target
-from nested_structs.structures import Document
+from nested_structs.structures import Analysis, Document
 from nested_structs.structures.arcs import COMPOUND_ROOT, GLOBAL_ROOT, NO_RELATION, to_arcs
 from nested_structs.structures.brackets import hyphenated_text
 from nested_structs.structures.compounds import check_compound, parse_link
 from nested_structs.text.tokens import align
 
 COLUMNS = 10
-_FORM, _UPOS, _XPOS, _HEAD, _DEPREL, _MISC = 1, 3, 4, 6, 7, 9
+_FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _MISC = 1, 2, 3, 4, 5, 6, 7, 9
 
 _RESERVED = {label.lower() for label in (COMPOUND_ROOT, GLOBAL_ROOT, NO_RELATION, EMPTY)}
 _GLUED_MARK = re.compile(r"(?<=.)_C(?:N|[0-9]+)\Z")
 _LINK = re.compile(r"(?:^|\|)Link=([^|]+)")
+_MOVED_MARK = re.compile(r"(?:^|\|)Compound=(Comp\w+)")
+_GUESSED = "Guessed=Yes"
 _LINE_BREAK = re.compile(r"[\r\n]")
 _CELL = re.compile(r"\S(?:[^\t\r\n]*\S)?")
 
@@ -47,12 +50,13 @@ def _splitter(source: Source) -> Splitter | None:
 
 
 def _parse(block: Block) -> Document:
-    if any(MARK.fullmatch(cells[_UPOS]) for cells, _ in block.rows):
+    if any(MARK.fullmatch(_mark(cells)) for cells, _ in block.rows):
         document = compound_document(_rows(block), block.location)
     else:
         document = Document([cells[_FORM] for cells, _ in block.rows], location=block.location)
     tags = [_tag(cells) for cells, _ in block.rows[: len(document.tokens)]]
     document.pos = tags if set(tags) - {EMPTY} else None
+    document.analyses = _read_analyses([cells for cells, _ in block.rows[: len(document.tokens)]])
     document.script = block.comments.get("script")
     if "sent_id" in block.comments:
         document.extra["sent_id"] = block.comments["sent_id"]
@@ -65,11 +69,32 @@ def _parse(block: Block) -> Document:
 
 
 def _rows(block: Block) -> list[Row]:
-    rows = [Row(c[_FORM], c[_UPOS], c[_HEAD], _label(c), location) for c, location in block.rows]
+    rows = [Row(c[_FORM], _mark(c), c[_HEAD], _label(c), location) for c, location in block.rows]
     glued = all(_GLUED_MARK.search(row.form) or row.form == GLOBAL_FORM for row in rows)
     if glued and "text" not in block.comments:
         return [row._replace(form=_GLUED_MARK.sub("", row.form)) for row in rows]
     return rows
+
+
+def _mark(cells: list[str]) -> str:
+    moved = _MOVED_MARK.search(cells[_MISC])
+    return moved[1] if moved else cells[_UPOS]
+
+
+def _read_analyses(rows: list[list[str]]) -> list[Analysis] | None:
+    """Returns the words' analyses, unless they have no lemmas, or marks in the place of UPOS."""
+    if all(cells[_LEMMA] == EMPTY for cells in rows) or any(MARK.fullmatch(c[_UPOS]) for c in rows):
+        return None
+    return [
+        Analysis(
+            *(
+                "" if cells[column] == EMPTY else cells[column]
+                for column in (_LEMMA, _UPOS, _FEATS)
+            ),
+            guessed=_GUESSED in cells[_MISC].split("|"),
+        )
+        for cells in rows
+    ]
 
 
 def _label(cells: list[str]) -> str:
@@ -79,7 +104,7 @@ def _label(cells: list[str]) -> str:
 
 
 def _tag(cells: list[str]) -> str:
-    return cells[_XPOS] if cells[_XPOS] != EMPTY or MARK.fullmatch(cells[_UPOS]) else cells[_UPOS]
+    return cells[_XPOS] if cells[_XPOS] != EMPTY or MARK.fullmatch(_mark(cells)) else cells[_UPOS]
 
 
 def _write(documents: Iterable[Document], target: Target) -> None:
@@ -107,6 +132,8 @@ def _token_lines(document: Document) -> Iterator[str]:
         row[_XPOS] = tag
     if document.compounds is not None:
         _add_compounds(document, rows)
+    for row, analysis in zip(rows, document.analyses or (), strict=False):
+        _add_analysis(analysis, row)
     for row in rows:
         _check_cells(row, document.location)
         yield "\t".join(row)
@@ -134,8 +161,15 @@ def _add_compounds(document: Document, rows: list[list[str]]) -> None:
     rows.append(last)
 
 
+def _add_analysis(analysis: Analysis, row: list[str]) -> None:
+    notes = [] if row[_UPOS] == EMPTY else [f"Compound={row[_UPOS]}"]
+    notes += [_GUESSED] * analysis.guessed + [row[_MISC]] * (row[_MISC] != EMPTY)
+    cells = analysis.lemma, analysis.upos, analysis.feats, "|".join(notes)
+    row[_LEMMA], row[_UPOS], row[_FEATS], row[_MISC] = (cell or EMPTY for cell in cells)
+
+
 def _check_cells(row: list[str], location: Location | None) -> None:
-    for cell in (row[_FORM], row[_XPOS]):
+    for cell in row[_FORM : _FEATS + 1]:
         if not _CELL.fullmatch(cell):
             message = f"CoNLL-U cannot hold {cell!r}: it is empty, or has a tab or an outer space"
             raise InputError(message, location)
@@ -148,6 +182,6 @@ register_format(
         detect=lambda source: _splitter(source) is not None,
         read=lambda source: read_blocks(source, COLUMNS, _splitter(source), _parse),
         write=_write,
-        holds=("compounds", "text", "pos", "doc_id", "script"),
+        holds=("compounds", "text", "pos", "analyses", "doc_id", "script"),
     )
 )
