@@ -24,6 +24,9 @@ import nested_structs.entities.gazetteer
 import nested_structs.entities.lhbn
 import nested_structs.entities.predictor
 import nested_structs.entities.reader
+import nested_structs.morphology.model
+import nested_structs.morphology.predictor
+import nested_structs.morphology.reader
 import nested_structs.nn.adapters
 import nested_structs.nn.character_ngrams
 import nested_structs.nn.embedders

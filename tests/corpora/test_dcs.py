@@ -57,7 +57,7 @@ def corpus(tmp_path):
 
 def prepared(split):
     lines = Path(f"data/dcs/{split}.jsonl").read_text(encoding="utf-8").splitlines()
-    return [tuple(json.loads(each).values()) for each in lines]
+    return [(r["doc_id"], r["text"], r["segmented"]) for r in map(json.loads, lines)]
 
 
 @pytest.mark.parametrize("packing", [None, "zip", "xztar"])

@@ -1,4 +1,4 @@
-"""The Digital Corpus of Sanskrit: lines in IAST as they are printed, and with sandhi undone."""
+"""The Digital Corpus of Sanskrit: lines in IAST as printed, with sandhi undone, and analysed."""
 
 import hashlib
 import logging
@@ -12,7 +12,7 @@ from nested_structs.corpora.recipe import SPLITS, Corpus, Request, Splits
 from nested_structs.corpora.recipes.dcs_conllu import Chapter, Line, Segment, read_chapters
 from nested_structs.corpora.recipes.dcs_repairs import repair
 from nested_structs.errors import InputError
-from nested_structs.structures import Document
+from nested_structs.structures import Analysis, Document
 from nested_structs.text.sanskrit.joining import join
 from nested_structs.text.sanskrit.junctions import FINALS, PrintedWord, printed_words
 from nested_structs.text.sanskrit.plain_iast import iast_to_slp1, slp1_to_iast
@@ -29,6 +29,7 @@ CHECKSUM = "b21ded0bdc177e9682c22c588e0b1da6330e79398048fc83c02856899ee53ff3"
 """The SHA-256 of the chapters' SHA-256 sums, sorted and joined."""
 LONGEST_TEST_LINE = 200
 
+_MISSPELT = ("\uffb1", "ḷ")  # A letter as the corpus has it, and as it should be.
 _POSSIBLE_END = re.compile(f"[{VOWELS}][{FINALS}]?$")
 
 
@@ -93,7 +94,15 @@ class _Splitter:
                 self._counts[split][f"left out: {reason}"] += 1
             else:
                 self._counts[split][f"kept: {change or 'as they are'}"] += 1
-                yield Document([], text, doc_id=line.id, segmented=segmented, given_tokens=False)
+                yield Document(
+                    [],
+                    text,
+                    doc_id=line.id,
+                    extra={"work": chapter.work},
+                    given_tokens=False,
+                    segmented=segmented,
+                    analyses=list(map(_to_analysis, line.segments)),
+                )
 
     def _admit(self, text: str, change: str | None, split: str) -> None:
         """Refuses a repeat of a training line, and a held-out line that we would have to change."""
@@ -166,12 +175,17 @@ def _segment_word(word: PrintedWord, segments: tuple[Segment, ...]) -> tuple[str
 
 
 @lru_cache(maxsize=2**18)
+def _to_analysis(segment: Segment) -> Analysis:
+    return Analysis(segment.lemma.replace(*_MISSPELT), segment.pos, segment.features)
+
+
+@lru_cache(maxsize=2**18)
 def _to_pausal_form(text: str) -> str:
     return pausal(_to_slp1(text))
 
 
 def _to_slp1(text: str) -> str:
-    letters = iast_to_slp1(text.replace("\uffb1", "ḷ"))  # The corpus's misspelling of that letter.
+    letters = iast_to_slp1(text.replace(*_MISSPELT))
     if letters is None or "-" in letters or "+" in letters:
         raise _LeftOut("characters other than letters")
     return letters

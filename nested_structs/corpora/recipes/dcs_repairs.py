@@ -84,12 +84,13 @@ def _compute_cost(form: str, piece: Piece, guesses: list[str]) -> float:
 def _count_changes(first: str, second: str) -> float:
     """Counts the letters of both that lie between their common start and their common end."""
     first, second = first.translate(_NASALS), second.translate(_NASALS)
-    start = _count_common_start(first, second)
-    end = _count_common_start(first[start:][::-1], second[start:][::-1])
+    start = count_common_start(first, second)
+    end = count_common_start(first[start:][::-1], second[start:][::-1])
     # It is endings that the corpus gets wrong, so a change at the start weighs more.
     return len(first) + len(second) - 2 * (start + end) + 1.5 * (start == 0)
 
 
-def _count_common_start(first: str, second: str) -> int:
+def count_common_start(first: str, second: str) -> int:
+    """Counts the letters with which both start."""
     differences = (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differences, min(len(first), len(second)))

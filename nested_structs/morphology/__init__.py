@@ -1,0 +1,1 @@
+"""Lemmas and morphology of Sanskrit words whose sandhi is undone."""
