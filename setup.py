@@ -128,7 +128,9 @@ setup(
     license_expression="Apache-2.0",
     python_requires=">=3.11,<3.14",  # gensim has no wheel for 3.14.
     packages=find_packages(include=["nested_structs", "nested_structs.*"]),
-    package_data={"": ["py.typed", "builtin/*", "*.css", "*.html", "*.js", "*.json", "*.tsv"]},
+    package_data={
+        "": ["py.typed", "builtin/*", "*.css", "*.html", "*.js", "*.json", "*.tsv", "*.txt"]
+    },
     include_package_data=False,
     install_requires=REQUIREMENTS + UPSTREAM_REQUIREMENTS,
     extras_require=EXTRAS,

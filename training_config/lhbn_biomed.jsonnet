@@ -4,7 +4,7 @@
   local config = self,
 
   data:: 'data/biomed',
-  epochs:: 9,
+  epochs:: 11,
   weight_averaging:: 0.998,
   features+:: {
     words+: { embedder+: { embedding_dim: 80, word_dropout: 0.15 } },
@@ -14,7 +14,7 @@
       embedder: {
         type: 'gazetteer',
         embedding_dim: 32,
-        size: 225000,
+        size: 472000,
         pretrained_file: config.data + '/names.jsonl',
       },
     },
@@ -28,13 +28,11 @@
     calibrate: true,
     cpu_bfloat16: false,
   },
-  data_loader+: {
-    batch_sampler+: {
-      type: 'type_weighted_bucket',
-      // An epoch reads BioRED twice, BC5CDR once, and a part of each other corpus.
-      weights: { Gene: 0.55, Disease: 0.5, Chemical: 0.45, Species: 0.15, Variant: 0.2, CellLine: 0.15 },
-    },
-  },
+  train_data_path: config.data + '/augmented.jsonl',
+  // A rarer word, such as a name that was swapped in, is known by its characters and its lists.
+  vocabulary: { max_vocab_size: { tokens: 23000 } },
+  // Each record has its `sampling_weight`.
+  data_loader+: { batch_sampler+: { type: 'type_weighted_bucket' } },
   validation_data_loader: { batch_sampler: { type: 'bucket', sorting_keys: ['words'], batch_size: 64 } },
   trainer+: {
     // The rate ends above 0, since the weights are averaged over the last steps.

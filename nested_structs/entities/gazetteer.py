@@ -22,7 +22,7 @@ MAX_WORDS = 8
 _HASH_MASK = (1 << 44) - 1
 _MULTIPLIER = 524_287
 _UNUSED = torch.iinfo(torch.int64).max
-# A word that a list's names hold so many times is entered alone too, after a number of its own.
+# A word that a list's longer names hold so many times is entered too, after a number of its own.
 _WORD_COUNTS = (1, 4, 20)
 _PLACES = 4  # A whole name; its first word; a word inside it; its last word.
 
@@ -62,7 +62,7 @@ class Gazetteer(TokenEmbedder):
     # Parameters
 
     embedding_dim : the width of the output.
-    size : the room for hashes: one for each name, and up to three for each distinct word.
+    size : the room for hashes: one for each name, and up to three for each word of longer names.
     pretrained_file : entities in any format. Its mentions are the names, and each type is a list.
     """
 
@@ -120,7 +120,7 @@ def _read_keys(path: str) -> list[int]:
 
     lists: dict[int, int] = defaultdict(int)
     for bit, (_, listed) in enumerate(sorted(names.items())):
-        counts = Counter(word for name in listed for word in name)
+        counts = Counter(word for name in listed if len(name) > 1 for word in name)
         words = [(n, word) for word, count in counts.items() for n in _WORD_COUNTS if count >= n]
         for entry in (*listed, *words):
             lists[reduce(_extend_hash, entry)] |= 1 << bit

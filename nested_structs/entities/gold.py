@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from allennlp.data import Vocabulary
 from allennlp.data.fields import MetadataField
@@ -39,6 +39,8 @@ class Gold:
     """The only types of which `spans` has every mention; `None` for all types."""
     window: Window | None = field(default=None, compare=False)
     place: InRecord | None = field(default=None, compare=False)
+    sampling_weight: Any = field(default=None, compare=False)
+    """The record's key of that name, for `type_weighted_bucket`."""
 
     @property
     def missed(self) -> list[Span]:
@@ -92,11 +94,11 @@ def align_gold(
         else:
             unreachable[owner].append(mention)
 
-    golds = []
+    golds, weight = [], labelled.extra.get("sampling_weight")
     for number, window in enumerate(windows):
         place = InRecord(record, number, len(windows))
         mentions = spans[number], discontinuous[number], unreachable[number]
-        golds.append(Gold(*mentions, labelled.complete_for, window, place))
+        golds.append(Gold(*mentions, labelled.complete_for, window, place, weight))
     return golds
 
 

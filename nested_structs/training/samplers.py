@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import BatchSampler, Instance
@@ -52,14 +52,15 @@ class TypeWeightedSampler(BucketBatchSampler):
     # Parameters
 
     weights : a number for each entity type. On average an epoch draws a sentence as many times as
-        the sum over the types that it is complete for.
+        the sum over the types that it is complete for. A record's own `sampling_weight` takes the
+        place of that sum.
 
     The other parameters are those of `bucket`.
     """
 
-    def __init__(self, weights: dict[str, float], **kwargs: Any) -> None:
+    def __init__(self, weights: Optional[dict[str, float]] = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        if min(weights.values(), default=-1) < 0:
+        if weights is not None and min(weights.values(), default=-1) < 0:
             raise ConfigurationError("`weights` needs a number of at least 0 for each type.")
         self._weights = weights
 
@@ -78,7 +79,15 @@ class TypeWeightedSampler(BucketBatchSampler):
         return super().get_num_batches(range(math.ceil(total)))
 
     def _weigh(self, instance: Instance) -> float:
-        types = instance["gold"].metadata.complete_for
+        gold = instance["gold"].metadata
+        own, types = gold.sampling_weight, gold.complete_for
+        if own is not None or self._weights is None:
+            if not isinstance(own, int | float) or not 0 <= own < math.inf:
+                raise ConfigurationError(
+                    f"A record's `sampling_weight` is {own!r}. Give it a number of at least 0, or "
+                    "leave it out and give the sampler `weights`."
+                )
+            return own
         if types is not None and (unknown := set(types) - self._weights.keys()):
             raise ConfigurationError(f"The sampler's `weights` lack the type {min(unknown)!r}.")
         return sum(

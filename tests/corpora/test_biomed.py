@@ -1,12 +1,10 @@
-import bz2
 import hashlib
 import json
-import pickle
 from pathlib import Path
 
 import pytest
 
-from nested_structs.corpora.recipes import biomed, biomed_names
+from nested_structs.corpora.recipes import biomed, biomed_vocabularies
 
 TEXT = "HFE disease needs iron."
 MARKS = {"Gene": (0, 3), "Disease": (0, 11), "Chemical": (18, 22)}
@@ -15,7 +13,8 @@ ARTICLES = {
     "BC5CDR_TrainDev": {"3": ["Chemical"], "1": ["Chemical"], "4": ["Disease"]},
     "BioRED_Test": {"8": ["Disease"]},
     "BC5CDR_Test": {"9": ["Chemical"], "8": ["Chemical"], "3": []},
-    "NLMgene_Train": {"4": ["Gene", "Chemical"], "8": ["Gene"], "2": ["Gene"]},
+    "NLMgene_Train": {"4": ["Gene", "Chemical"], "8": ["Gene"], "2": ["Gene"], "7": ["Gene"]},
+    "SPECIES_Train": {"7": []},
 }
 
 
@@ -25,7 +24,7 @@ def records(split):
 
 @pytest.fixture
 def release(tmp_path, monkeypatch):
-    monkeypatch.setattr(biomed_names, "VERSIONS", {"no-such-package": "1"})
+    monkeypatch.setattr(biomed_vocabularies, "PACKAGES", {"no-such-package": "1"})
     for part in biomed.PARTS:
         with (tmp_path / f"{part.name}.PubTator").open("w") as file:
             for name, types in ARTICLES.get(part.name, {"1": []}).items():
@@ -37,9 +36,10 @@ def release(tmp_path, monkeypatch):
 
 def test_abstracts_are_merged_and_held_out_ones_never_train(prepare, release):
     result = prepare("biomed", "--from", release)
-    assert "pip install --no-deps no-such-package==1" in result.err
+    assert biomed_vocabularies.INSTALL in result.err
     ids = {split: [r["doc_id"] for r in records(split)] for split in ("train", "dev", "test")}
     assert ids == {"train": ["2", "4", "2"], "dev": ["1"], "test": ["8", "9", "3"]}
+    assert [record["doc_id"] for record in records("species_dev")] == ["7"]
     whole, merged, shouted = records("train")
     assert [each["type"] for each in whole["entities"]] == ["Disease"]
     assert [each["text"] for each in merged["entities"]] == ["HFE", "HFE disease"]
@@ -61,30 +61,3 @@ def test_a_download_is_checked(prepare, release, serve, monkeypatch):
 def test_the_checksum_is_that_of_the_real_files(shared):
     files = (shared / f"corpora/biomed/{part.name}.PubTator" for part in biomed.PARTS)
     assert hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest() == biomed.CHECKSUM
-
-
-def test_names_are_sorted_into_lists(prepare, release, monkeypatch):
-    drugs = {
-        "drug_variant_to_canonical": {"aspirin": ["a"], "il-2": ["b"], "acid, folic": ["c"]},
-        "drug_canonical_to_data": {"b": {"mesh_tree": ["D12.776.1"]}},
-    }
-    diseases = {"disease_variant_to_canonical": {"gout": ["gout"]}}
-    files = {
-        "drug_ner_dictionary.pkl.bz2": bz2.compress(pickle.dumps(drugs)),
-        "disease_ner_dictionary.pkl.bz2": bz2.compress(pickle.dumps(diseases)),
-        "hp.obo": b'name: Fever\nsynonym: "Pyrexia" EXACT []\nsynonym: "Heat" RELATED []\n',
-        "genes_to_phenotype.txt": b"id\tgene_symbol\n1\tHFE\n",
-    }
-    for name, content in files.items():
-        (release / name).write_bytes(content)
-    monkeypatch.setattr(biomed_names, "VERSIONS", {})
-    monkeypatch.setattr(biomed_names, "_file", lambda _, name: release / Path(name).name)
-    prepare("biomed", "--from", release)
-    assert {" ".join(r["tokens"]): r["entities"][0]["type"] for r in records("names")} == {
-        "gout": "disease",
-        "aspirin": "drug",
-        "hfe": "gene",
-        "fever": "phenotype",
-        "pyrexia": "phenotype",
-        "il - 2": "protein",
-    }

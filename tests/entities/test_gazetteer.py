@@ -30,7 +30,7 @@ def test_a_word_knows_its_place_in_each_listed_name_with_no_file_at_hand(names):
         for word in features
     ]
     assert found == [
-        {("whole", "drug"), ("known", "drug")},
+        {("whole", "drug")},
         set(),
         {("first", "disease"), ("known", "disease")},
         {("first", "disease"), ("inside", "disease"), ("known", "disease")},
@@ -41,5 +41,5 @@ def test_a_word_knows_its_place_in_each_listed_name_with_no_file_at_hand(names):
 
 
 def test_too_little_room_is_refused_with_the_size_needed(names):
-    with pytest.raises(ConfigurationError, match="`size` 7"):
-        Gazetteer(4, 6, names)
+    with pytest.raises(ConfigurationError, match="`size` 6"):
+        Gazetteer(4, 5, names)

@@ -4,13 +4,16 @@ from itertools import product
 
 import pytest
 import torch
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance
+from allennlp.data.token_indexers import SingleIdTokenIndexer
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nested_structs.entities.builder import _compute_log_likelihoods
 from nested_structs.entities.gold import EntitiesField, Gold
 from nested_structs.entities.partial import PartialGold
+from nested_structs.entities.reader import EntityReader
 from nested_structs.structures import Span
 from nested_structs.structures.hypergraph import INSIDE, OUTSIDE, to_spans
 from nested_structs.training.samplers import TypeWeightedSampler
@@ -64,3 +67,18 @@ def test_a_sentence_is_drawn_by_the_weights_of_its_types():
     drawn = [sum(batch.count(row) for batch in batches) for row in range(len(kinds))]
     assert (len(batches), sum(drawn)) == (sampler.get_num_batches(instances), 40)
     assert set(drawn[::3]) == {2} and set(drawn[1::3]) <= {1, 2} and set(drawn[2::3]) <= {0, 1}
+
+
+def test_a_records_own_weight_takes_the_place_of_its_types(tmp_path):
+    def draw(own, **weights):
+        records = ({"text": "iron", "entities": [], "sampling_weight": each} for each in own)
+        path = tmp_path / "train.jsonl"
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        instances = list(EntityReader({"words": SingleIdTokenIndexer()}).read(str(path)))
+        sampler = TypeWeightedSampler(batch_size=99, sorting_keys=["gold"], **weights)
+        return sorted(*sampler.get_batch_indices(instances))
+
+    assert draw([2, 0, None], weights={"A": 1}) == draw([2, 0, 1]) == [0, 0, 2]
+    for wrong in (None, -1, "2"):
+        with pytest.raises(ConfigurationError, match=f"`sampling_weight` is {wrong!r}"):
+            draw([1, wrong])

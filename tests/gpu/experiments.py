@@ -71,7 +71,7 @@ class Experiment:
             self._shrink(node)
         if "warmup_steps" in node:
             node["warmup_steps"] = 1
-        if "weights" in node and node.get("type") == "type_weighted_bucket":
+        if node.get("type") == "type_weighted_bucket":
             node["weights"] = {"protein": 1}
         if node.get("pretrained_file"):
             is_corpus = node["pretrained_file"].endswith(".jsonl")

@@ -1,5 +1,7 @@
 """Ten corpora of PubMed text as one, with six types. Most of them mark only some of the six."""
 
+import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
@@ -8,11 +10,13 @@ from typing import NamedTuple
 
 from nested_structs.corpora.download import Host, make_github_url
 from nested_structs.corpora.recipe import Corpus, Request, Splits, read_file
-from nested_structs.corpora.recipes import biomed_names
+from nested_structs.corpora.recipes import biomed_augmentation, biomed_vocabularies
 from nested_structs.corpora.sentences import sentences
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Document, Span
 from nested_structs.structures.mentions import Mention, set_character_mentions, text_document
+
+logger = logging.getLogger(__name__)
 
 HOST = Host(
     make_github_url("ncbi/AIONER", "b8fa941dc8f49e1c99756832da0c61e9c58dcef8", "data/pubtator"),
@@ -43,6 +47,7 @@ BIORED = Part("BioRED_TrainDev", _keep_types(*TYPES))
 BIORED_TEST = BIORED._replace(name="BioRED_Test")
 BC5CDR = Part("BC5CDR_TrainDev", _keep_types("Chemical", "Disease"))
 BC5CDR_TEST = BC5CDR._replace(name="BC5CDR_Test")
+SPECIES = Part("SPECIES_Train", _keep_types("Species"))
 # Where two corpora mark one abstract for one type, the earlier is followed.
 TRAINING = (
     BIORED,
@@ -52,13 +57,13 @@ TRAINING = (
     Part("GNormPlus_Train", _GENES),
     Part("NLMchem_Test", _keep_types("Chemical")),
     Part("tmVar3_Train", dict.fromkeys([*_VARIANTS, "SNP", "AcidChange"], "Variant")),
-    Part("SPECIES_Train", _keep_types("Species")),
+    SPECIES,
     Part("Linnaeus_Train", _keep_types("Species"), is_sparse=True),
     Part("BioID_Train_revision", _keep_types("CellLine"), is_sparse=True),
 )
 PARTS = (*TRAINING, BIORED_TEST, BC5CDR_TEST)
 EMPTY_SENTENCE_STEP = 15
-"""Of a sparse corpus's sentences without a mention, one in so many is kept."""
+"""Of a sparse corpus's sentences with no mention or proper name, one in so many is kept."""
 CAPITALS_STEP = 30
 """One training record in so many is also given in capitals, whose case no rule wholly restores."""
 
@@ -70,7 +75,8 @@ def prepare(request: Request) -> Splits:
     devs = {"biored_dev": read[BIORED.name][::5], "bc5cdr_dev": read[BC5CDR.name][::10]}
     test = _deduplicate(chain(*tests.values()), set())
     dev = _deduplicate(chain(*devs.values()), {record.doc_id for record in test})
-    held_out = {record.doc_id for record in dev + test}
+    species_dev = read[SPECIES.name][::10]
+    held_out = {record.doc_id for record in dev + test + species_dev}
 
     train: dict[tuple[str | None, str | None], Document] = {}
     for part in TRAINING:
@@ -79,8 +85,15 @@ def prepare(request: Request) -> Splits:
             key = document.doc_id, document.text
             train[key] = _merge(train[key], document) if key in train else document
     in_capitals = map(_to_upper_case, list(train.values())[::CAPITALS_STEP])
-    splits = {"train": chain(train.values(), in_capitals), "dev": dev, "test": test}
-    return {**splits, **_drop_notices({**devs, **tests}), **biomed_names.make_splits()}
+    splits = {"train": [*train.values(), *in_capitals], "dev": dev, "test": test}
+    splits |= {"species_dev": species_dev, **_drop_notices(devs | tests)}
+    if biomed_vocabularies.are_installed():
+        return {**splits, **biomed_augmentation.make_splits(splits["train"])}
+    logger.warning(
+        "No names.jsonl or augmented.jsonl is written, and lhbn_biomed needs them. Prepare again "
+        f"after: {biomed_vocabularies.INSTALL}"
+    )
+    return splits
 
 
 def _find_paths(request: Request) -> dict[str, Path]:
@@ -124,7 +137,7 @@ def _deduplicate(documents: Iterable[Document], excluded: set[str | None]) -> li
     return list(firsts.values())
 
 
-def _drop_notices(splits: Mapping[str, list[Document]]) -> Splits:
+def _drop_notices(splits: Mapping[str, list[Document]]) -> dict[str, list[Document]]:
     """Returns copies without the notices, which dev and test already give."""
     return {
         name: [replace(record, notices=[]) for record in split] for name, split in splits.items()
@@ -132,10 +145,11 @@ def _drop_notices(splits: Mapping[str, list[Document]]) -> Splits:
 
 
 def _thin_out(documents: Iterable[Document]) -> Iterator[Document]:
-    """Yields the sentences that have a mention, and a few of the others."""
+    """Yields the sentences that have a mention or a proper name, and a few of the others."""
     parts = ((whole, sentence) for whole in documents for sentence in sentences(whole))
     for number, (whole, sentence) in enumerate(parts):
-        if sentence.mentions or number % EMPTY_SENTENCE_STEP == 0:
+        has_proper_name = re.search(r"[a-z,] [A-Z][a-z]{3,}\b", sentence.text or "")
+        if sentence.mentions or has_proper_name or number % EMPTY_SENTENCE_STEP == 0:
             yield replace(sentence, given_tokens=False, complete_for=whole.complete_for)
 
 
