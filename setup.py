@@ -20,6 +20,8 @@ REQUIREMENTS = [
     "filelock>=3.3",
     "gensim>=4.2",
     "indic_transliteration>=2.3",
+    "onnx>=1.14",
+    "onnxruntime>=1.17",
     "pooch>=1.7",
     "lxml>=5",
     "pyahocorasick>=2",
@@ -55,12 +57,10 @@ UPSTREAM_REQUIREMENTS = [
 ]
 TABLES = ["openpyxl>=3.1", "pandas>=1.5", "pyarrow>=12"]
 SERVE = ["fastapi>=0.168", "httptools>=0.6", "uvicorn>=0.58"]
-INT8 = ["onnx>=1.12", "onnxruntime>=1.17"]
 RAY = ["ray[data]>=2.61"]
 WANDB = ["wandb>=0.32"]
 EXTRAS = {
     "allennlp-models": ["ftfy", "word2number"],  # For its generation and reading comprehension.
-    "int8": INT8,
     "plot": ["matplotlib>=3.5"],
     "ray": RAY,
     "serve": SERVE,
@@ -68,7 +68,6 @@ EXTRAS = {
     "wandb": WANDB,
     "dev": [
         *SERVE,
-        *INT8,
         *RAY,
         *TABLES,
         *WANDB,

@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy, one_hot
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
 
 from nested_structs.compat.host_copies import on_host, to_device
-from nested_structs.nn.encoders import lstm_step
+from nested_structs.nn.encoders import SteppedLstm
 from nested_structs.nn.model import mean
 
 logger = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class _Tagger(NamedTuple):
         return self.builder.tagger(self.builder.dropout(hidden.data)).float()
 
     def step(self, positions: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
-        memory = lstm_step(self.builder.lstm, self.states.index_select(0, positions), *memory)
+        memory = self.builder.lstm.step(self.states.index_select(0, positions), *memory)
         return self.builder.tagger(memory[0]).float(), memory
 
 
@@ -122,7 +122,7 @@ class HypergraphBuilder(nn.Module, FromParams):
         hidden_dim = hidden_dim or input_dim
         projects = boundary_initialization and hidden_dim != input_dim
         self.projection = nn.Linear(input_dim, hidden_dim) if projects else nn.Identity()
-        self.lstm = nn.LSTM(input_dim, hidden_dim)
+        self.lstm = SteppedLstm(input_dim, hidden_dim)
         self.dropout = nn.Dropout(dropout)
         self.tagger = nn.Linear(hidden_dim, num_tags)
         self._loss = loss
@@ -161,6 +161,7 @@ class HypergraphBuilder(nn.Module, FromParams):
             return surprise.sum() / batch_size
         return (surprise / lengths).mean()
 
+    @torch.inference_mode()  # Its many small operations then cost less each.
     def build(
         self, scores: TagScores, starts: Tensor, limits: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
@@ -171,22 +172,26 @@ class HypergraphBuilder(nn.Module, FromParams):
         rows = torch.arange(len(starts), device=starts.device)
         positions, memories = starts, scores.memories(starts)
         depths = starts.new_zeros(1 + int(limits.max()) if len(limits) else 0)
-        steps = [(rows[:0], rows[:0], rows.new_zeros(0, dtype=torch.float))]
+        steps = []
         while len(rows):
             logits, memories = scores.step(positions, memories)
-            probabilities, tags = logits.softmax(-1).max(-1)
-            steps.append((rows, tags, probabilities))
-            continues = (tags != OUTSIDE_ID) & (positions + 1 < limits[rows])
-            depths[positions] += tags != OUTSIDE_ID
+            tags = logits.argmax(-1)
+            steps.append((rows, tags, logits))
+            is_inside = tags != OUTSIDE_ID
+            depths.index_add_(0, positions, is_inside.long())
+            positions = positions + 1
+            continues = is_inside & (positions < limits.index_select(0, rows))
             if len(steps) >= self._max_depth:  # Until then, too few have reached any one token.
-                too_deep = continues & (depths[positions + 1] >= self._max_depth)
+                too_deep = continues & (depths[positions] >= self._max_depth)
                 self._warn_once_of(too_deep)
                 continues &= ~too_deep
             alive = continues.nonzero().squeeze(1)
-            rows, positions = rows[alive], positions[alive] + 1
-            memories = [(hidden[alive], cell[alive]) for hidden, cell in memories]
-        rows, tags, probabilities = (torch.cat(column) for column in zip(*steps, strict=True))
-        return rows, tags, probabilities
+            rows, positions = rows.index_select(0, alive), positions.index_select(0, alive)
+            memories = [(h.index_select(0, alive), c.index_select(0, alive)) for h, c in memories]
+        if not steps:
+            return rows, rows, rows.float()
+        rows, tags, logits = (torch.cat(column) for column in zip(*steps, strict=True))
+        return rows, tags, logits.softmax(-1).amax(-1)
 
     def _warn_once_of(self, too_deep: Tensor) -> None:
         if not self._has_warned and too_deep.any():

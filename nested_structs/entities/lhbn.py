@@ -117,13 +117,13 @@ class Lhbn(EntityModel[LhbnScores]):
 
     def decode_scores(self, scores: LhbnScores, batch: EntityBatch) -> list[list[Span]]:
         """Proposes boundaries, builds their hypergraphs, and merges the directions."""
-        found: list[dict[str, Sequence[Span]]] = [{} for _ in batch.lengths]
+        found: list[dict[str, hypergraph.Entities]] = [{} for _ in batch.lengths]
         for direction, network in self._pair_networks():
             candidates = network.propose(scores[direction], batch.mask)
             graphs = network.build(scores[direction], candidates, batch.mask)
-            for by_direction, built, length in zip(found, graphs, batch.lengths, strict=True):
-                by_direction[direction] = _orient_spans(direction, self._to_spans(built), length)
-        return [hypergraph.merge(by_direction) for by_direction in found]
+            for by_direction, built in zip(found, graphs, strict=True):
+                by_direction[direction] = self._to_entities(built)
+        return list(map(hypergraph.merge, found, batch.lengths))
 
     def report(
         self, found: list[list[Span]], scores: LhbnScores, batch: EntityBatch
@@ -175,9 +175,9 @@ class Lhbn(EntityModel[LhbnScores]):
             marks.append(PartialGold(tags, spans, length, unmarked, self.unmarked_inside))
         return marks
 
-    def _to_spans(self, built: Hypergraphs) -> list[Span]:
+    def _to_entities(self, built: Hypergraphs) -> hypergraph.Entities:
         graphs = {start: [self._tags[i] for i in ids] for start, ids in built.tags.items()}
-        return hypergraph.to_spans(graphs, built.probabilities)
+        return hypergraph.to_entities(graphs, built.probabilities)
 
 
 def _check_choices(name: str, values: Sequence[str], choices: Sequence[str]) -> list[str]:

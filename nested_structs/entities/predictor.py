@@ -20,6 +20,7 @@ class EntityPredictor(DocumentPredictor):
     """Adds scored `entities` to records of text or tokens. Registered as `nested_entities`."""
 
     task = "entities"
+    batch_words = 6144
     _dataset_reader: EntityReader
 
     def belong_together(self, first: Document, second: Document) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Optional
 
+import numpy
 import torch
 from allennlp.data import Field, Instance, TextFieldTensors, TokenIndexer, Vocabulary
 from allennlp.data.fields import TextField
@@ -85,16 +86,30 @@ def _stack_fields(fields: list[Field]) -> Any:
 
 
 def _index_jointly(fields: list[TextField], vocab: Vocabulary) -> TextFieldTensors:
-    """Indexes the words of all the texts as one text, and deals the rows back."""
-    text = TextField([token for field in fields for token in field], fields[0].token_indexers)
-    text.index(vocab)
-    lengths = torch.tensor([len(field) for field in fields])
-    mask = torch.arange(int(lengths.max())) < lengths[:, None]
+    """Indexes the words of all the texts at once, and deals the rows back.
 
-    def pad(rows: torch.Tensor) -> torch.Tensor:
-        return rows.new_zeros(mask.shape + rows.shape[1:]).index_put_((mask,), rows)
+    A reader makes one `Token` for all of a word's places, and most indexers need see it only once.
+    """
+    tokens = [token for field in fields for token in field.tokens]
+    identities = numpy.fromiter(map(id, tokens), numpy.int64, len(tokens))
+    _, firsts, places = numpy.unique(identities, return_index=True, return_inverse=True)
+    distinct = [tokens[first] for first in firsts.tolist()]
+    lengths = numpy.array([len(field) for field in fields])
+    mask = numpy.arange(lengths.max()) < lengths[:, None]
 
-    return {
-        indexer: {key: pad(rows) for key, rows in tensors.items()}
-        for indexer, tensors in text.as_tensor(text.get_padding_lengths()).items()
-    }
+    def index(indexer: TokenIndexer) -> dict[str, torch.Tensor]:
+        needs_context = getattr(indexer, "indexes_joined_sentences", False)
+        text = TextField(tokens if needs_context else distinct, {"only": indexer})
+        text.index(vocab)
+        sources = numpy.full(mask.shape, len(text))
+        sources[mask] = numpy.arange(len(tokens)) if needs_context else places
+        tensors = text.as_tensor(text.get_padding_lengths())["only"]
+        return {key: _deal_rows(rows, torch.from_numpy(sources)) for key, rows in tensors.items()}
+
+    return {name: index(indexer) for name, indexer in fields[0].token_indexers.items()}
+
+
+def _deal_rows(rows: torch.Tensor, sources: torch.Tensor) -> torch.Tensor:
+    """Puts the row that each of `sources` names in its place. One past the last is padding."""
+    padded = torch.cat([rows, rows.new_zeros(1, *rows.shape[1:])])
+    return padded.index_select(0, sources.flatten()).view(*sources.shape, *rows.shape[1:])

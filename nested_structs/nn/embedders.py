@@ -13,6 +13,8 @@ from torch.nn.functional import embedding_bag, linear, pad
 from nested_structs.compat.host_copies import on_host, to_device
 from nested_structs.nn.encoders import FastLstm
 
+_KEPT_VECTORS = 30_000
+
 
 class _CharacterEmbedder(TokenEmbedder):
     """Encodes each distinct word of a batch once. No word's vector depends on the padding."""
@@ -21,26 +23,52 @@ class _CharacterEmbedder(TokenEmbedder):
         super().__init__()
         self.embedding = Embedding(embedding_dim, vocab=vocab, vocab_namespace=namespace)
         nn.init.normal_(self.embedding.weight)
+        self._known: Optional[dict[bytes, numpy.ndarray]] = None
+
+    def keep_vectors(self) -> None:
+        """Keeps each word's vector from now on. The weights must stay as they are, on the CPU."""
+        self._known = {}
 
     def encode(self, characters: Tensor, mask: Tensor) -> Tensor:
         """From ids in the shape (words, characters) to (words, output_dim)."""
         raise NotImplementedError
 
     def forward(self, characters: Tensor) -> Tensor:
-        device, characters = characters.device, on_host(characters)
-        longest = int(characters.ne(0).sum(-1).max())
-        # Shape: (distinct words, longest), (batch * length)
-        words, places = _find_distinct_rows(characters[..., :longest].flatten(0, -2))
-        words, mask, places = (to_device(tensor, device) for tensor in (words, words != 0, places))
-        vectors = self.encode(words.long(), mask)
+        # Shape: (distinct words, characters), (batch * length)
+        words, places = _find_distinct_rows(on_host(characters).flatten(0, -2))
+        if self._known is None:
+            vectors = self._encode_words(words, characters.device)
+        else:
+            vectors = self._recall_words(words, self._known)
+        places = to_device(places, characters.device)
         return vectors.index_select(0, places).view(*characters.shape[:-1], -1)
+
+    def _encode_words(self, words: Tensor, device: torch.device) -> Tensor:
+        words = words[:, : int(words.ne(0).sum(-1).max())]
+        return self.encode(to_device(words, device).long(), to_device(words != 0, device))
+
+    def _recall_words(self, words: Tensor, known: dict[bytes, numpy.ndarray]) -> Tensor:
+        keys = _view_as_strings(words).tolist()
+        vectors: list[Any] = list(map(known.get, keys))
+        if new := [row for row, vector in enumerate(vectors) if vector is None]:
+            if len(known) > _KEPT_VECTORS:
+                known.clear()
+            # Padding alone has no characters to encode, so the longest word always goes along.
+            rows = [*new, int(words.ne(0).sum(-1).argmax())]
+            encoded = self._encode_words(words[rows], words.device).numpy()
+            for row, vector in zip(new, encoded, strict=False):
+                known[keys[row]] = vectors[row] = vector
+        return torch.from_numpy(numpy.array(vectors))
+
+
+def _view_as_strings(rows: Tensor) -> numpy.ndarray:
+    return rows.contiguous().numpy().view(f"V{rows.size(1) * rows.element_size()}").ravel()
 
 
 def _find_distinct_rows(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """The distinct rows, and each row's place among them."""
+    """Returns the distinct rows, and each row's place among them."""
     # torch compares rows as tensors, one pair at a time. Comparing bytes is far faster.
-    strings = rows.contiguous().numpy().view(f"V{rows.size(1) * rows.element_size()}").ravel()
-    _, firsts, places = numpy.unique(strings, return_index=True, return_inverse=True)
+    _, firsts, places = numpy.unique(_view_as_strings(rows), return_index=True, return_inverse=True)
     return rows[torch.from_numpy(firsts)], torch.from_numpy(places)
 
 

@@ -1,4 +1,4 @@
-"""A bidirectional LSTM that needs no packed sequences."""
+"""LSTMs that are quick on a CPU: a bidirectional one, and one that takes single steps."""
 
 import torch
 from allennlp.modules import Seq2SeqEncoder
@@ -23,18 +23,24 @@ def _gather(vectors: Tensor, sources: Tensor) -> Tensor:
     return vectors.flatten(0, 1).index_select(0, sources.flatten()).view(vectors.shape)
 
 
-def lstm_step(lstm: nn.LSTM, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
-    """The next hidden state and cell. `lstm` itself would prepare a kernel for each batch size."""
-    if inputs.device.type != "cpu":
-        return torch.lstm_cell(inputs, (hidden, cell), *lstm.parameters())
-    from_input, from_hidden, *biases = lstm.parameters()
-    gates = torch.addmm(torch.add(*biases), inputs, from_input.T)
-    gates = torch.addmm(gates, hidden, from_hidden.T).to(from_hidden.dtype)  # Undoes autocast.
-    # tanh(x) is 2 sigmoid(2x) - 1, and on AMD's processors torch's tanh is 7 times slower.
-    gates[:, 2 * lstm.hidden_size : 3 * lstm.hidden_size] *= 2
-    admit, keep, update, show = gates.sigmoid_().chunk(4, dim=1)
-    cell = torch.addcmul(keep * cell - admit, admit, update, value=2)
-    return (2 * cell).sigmoid_().mul_(2).sub_(1).mul_(show), cell
+class SteppedLstm(nn.LSTM):
+    """An LSTM of one layer that a decoder can also run a step at a time."""
+
+    def step(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the next hidden state and cell. All are (batch, dim).
+
+        `forward` would prepare a kernel for each batch size.
+        """
+        if inputs.device.type != "cpu":
+            return torch.lstm_cell(inputs, (hidden, cell), *self.parameters())
+        from_input, from_hidden, *biases = self.parameters()
+        gates = torch.addmm(torch.add(*biases), inputs, from_input.T)
+        gates = torch.addmm(gates, hidden, from_hidden.T).to(from_hidden.dtype)  # Undoes autocast.
+        # tanh(x) is 2 sigmoid(2x) - 1, and on AMD's processors torch's tanh is 7 times slower.
+        gates[:, 2 * self.hidden_size : 3 * self.hidden_size] *= 2
+        admit, keep, update, show = gates.sigmoid_().chunk(4, dim=1)
+        cell = torch.addcmul(keep * cell - admit, admit, update, value=2)
+        return (2 * cell).sigmoid_().mul_(2).sub_(1).mul_(show), cell
 
 
 class SequenceDropout(nn.Dropout):

@@ -18,6 +18,9 @@ Tag = frozenset[str] | None
 INSIDE: Final[Tag] = frozenset()
 OUTSIDE: Final[Tag] = None
 
+Entities = dict[tuple[int, int, str], float]
+"""The score of each start, end and type. A `Span` is made only once the directions are merged."""
+
 
 def to_hypergraphs(spans: Iterable[Span], length: int) -> dict[int, list[Tag]]:
     """The tags of the hypergraph at each start, in a sentence of `length` tokens."""
@@ -33,19 +36,18 @@ def to_hypergraphs(spans: Iterable[Span], length: int) -> dict[int, list[Tag]]:
     return hypergraphs
 
 
-def to_spans(
+def to_entities(
     hypergraphs: Mapping[int, Sequence[Tag]], scores: Mapping[int, Sequence[float]] | None = None
-) -> list[Span]:
-    """The entities of the hypergraphs. Each takes the score of the tag at which it ends."""
-    spans = []
+) -> Entities:
+    """The entities of the hypergraphs. Each takes the score of the tag at which it ends, or 1."""
+    entities = {}
     for start, tags in hypergraphs.items():
         for step, tag in enumerate(tags):
             if tag is OUTSIDE:
                 break
-            if tag:
-                score = scores[start][step] if scores else None
-                spans += [Span(start, start + step + 1, type_, score) for type_ in sorted(tag)]
-    return spans
+            for type_ in sorted(tag) if tag else ():
+                entities[start, start + step + 1, type_] = scores[start][step] if scores else 1.0
+    return entities
 
 
 def mirror(spans: Iterable[Span], length: int) -> list[Span]:
@@ -53,13 +55,22 @@ def mirror(spans: Iterable[Span], length: int) -> list[Span]:
     return [Span(length - span.end, length - span.start, span.type, span.score) for span in spans]
 
 
-def merge(found: Mapping[str, Iterable[Span]]) -> list[Span]:
-    """Each entity's mean score over the directions, where one that missed it counts 0 (Eq. 14)."""
-    scores: dict[Span, dict[str, float]] = defaultdict(dict)
-    for direction, spans in found.items():
-        for span in spans:
-            scores[span][direction] = span.score or 0.0
+def merge(found: Mapping[str, Entities], length: int) -> list[Span]:
+    """Each entity's mean score over the directions, where one that missed it counts 0 (Eq. 14).
+
+    # Parameters
+
+    found : the entities of `forward`, and those of `backward` in the reversed sentence.
+    length : the sentence's length.
+    """
+    scores: dict[tuple[int, int, str], dict[str, float]] = defaultdict(dict)
+    for direction, entities in found.items():
+        for (start, end, type_), score in entities.items():
+            if direction == "backward":
+                scores[length - end, length - start, type_][direction] = score
+            else:
+                scores[start, end, type_][direction] = score
     return [
-        Span(span.start, span.end, span.type, sum(by.values()) / len(found), {}, {"directions": by})
-        for span, by in scores.items()
+        Span(*entity, sum(by.values()) / len(found), {}, {"directions": by})
+        for entity, by in scores.items()
     ]

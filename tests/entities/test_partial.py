@@ -15,7 +15,7 @@ from nested_structs.entities.gold import EntitiesField, Gold
 from nested_structs.entities.partial import PartialGold
 from nested_structs.entities.reader import EntityReader
 from nested_structs.structures import Span
-from nested_structs.structures.hypergraph import INSIDE, OUTSIDE, to_spans
+from nested_structs.structures.hypergraph import INSIDE, OUTSIDE, to_entities
 from nested_structs.training.samplers import TypeWeightedSampler
 
 TAGS = (OUTSIDE, INSIDE, frozenset("A"), frozenset("B"))
@@ -29,7 +29,7 @@ def test_the_likelihood_sums_every_sequence_that_agrees_with_the_marks(ends, see
     expected = sum(
         math.prod(chances[step][tag] for step, tag in enumerate(ids))
         for ids in product(range(len(TAGS)), repeat=len(ends))
-        if [s for s in to_spans({0: [TAGS[i] for i in ids]}) if s.type == "A"] == marked
+        if [Span(*e) for e in to_entities({0: [TAGS[i] for i in ids]}) if e[2] == "A"] == marked
     )
     allowed = PartialGold(TAGS, marked, len(ends), frozenset("B"), {}).list_allowed_tags(0)
     found = _compute_log_likelihoods(logits[None], torch.tensor([allowed])).exp().item()

@@ -5,7 +5,7 @@ from allennlp.data.fields import TextField
 
 from nested_structs.baselines.span_scorers import BiaffineSpanScorer, TriaffineSpanScorer
 from nested_structs.nn.embedders import CharacterCnn, CharacterLstm
-from nested_structs.nn.encoders import FastLstm, lstm_step
+from nested_structs.nn.encoders import FastLstm, SteppedLstm
 from nested_structs.nn.indexers import CharacterIndexer
 
 
@@ -25,10 +25,10 @@ def test_fast_lstm_equals_torchs_bilstm_on_unpadded_sentences():
 @pytest.mark.parametrize("scale", [0.01, 1, 100])
 def test_a_step_equals_torchs(scale):
     torch.manual_seed(0)
-    lstm = torch.nn.LSTM(3, 4)
+    lstm = SteppedLstm(3, 4)
     inputs, hidden, cell = (scale * torch.randn(5, size) for size in (3, 4, 4))
     _, expected = lstm(inputs[None], (hidden[None], cell[None]))
-    for ours, [theirs] in zip(lstm_step(lstm, inputs, hidden, cell), expected, strict=True):
+    for ours, [theirs] in zip(lstm.step(inputs, hidden, cell), expected, strict=True):
         assert torch.allclose(ours, theirs, rtol=1e-4, atol=1e-5)
 
 

@@ -1,3 +1,4 @@
+import copy
 import json
 import logging
 import pickle
@@ -7,16 +8,18 @@ import sys
 import pytest
 import torch
 import transformers
+from allennlp.data import Vocabulary
 from allennlp.modules.token_embedders import PretrainedTransformerMismatchedEmbedder
 from torch import nn
 
 import nested_structs
 from nested_structs.errors import InputError
 from nested_structs.nn.adapters import LoraTransformer
-from nested_structs.nn.encoders import FastLstm
+from nested_structs.nn.embedders import CharacterCnn
+from nested_structs.nn.encoders import FastLstm, SteppedLstm
 from nested_structs.nn.int8 import quantize
 from nested_structs.nn.int8.bert import Int8Bert
-from nested_structs.nn.int8.lstm import Int8Lstm
+from nested_structs.nn.int8.lstm import Int8Lstm, Int8SteppedLstm
 from tests.processes import DATA, allennlp, evaluate
 
 LENGTHS = torch.tensor([7, 1, 0, 4])
@@ -46,6 +49,33 @@ def scrambled(module):
 def test_the_lstm_is_the_float_one_but_for_rounding(layers):
     lstm, inputs = scrambled(FastLstm(9, 5, layers)), torch.randn(4, 7, 9)
     assert_rounded(Int8Lstm(lstm)(inputs, MASK), lstm(inputs, MASK))
+
+
+def test_repeated_words_and_empty_batches():
+    lstm, inputs = scrambled(FastLstm(9, 5, 2)), torch.randn(3, 9)[torch.randint(3, (4, 7))]
+    assert_rounded(Int8Lstm(lstm)(inputs, MASK), lstm(inputs, MASK))
+    assert not Int8Lstm(lstm)(inputs, MASK & False).any()
+
+
+@pytest.mark.parametrize("rows", [1, 300])
+def test_a_step_is_the_float_one_but_for_rounding_and_no_row_changes_another(rows):
+    lstm, given = scrambled(SteppedLstm(9, 5)), [torch.randn(rows, size) for size in (9, 5, 5)]
+    rounded = Int8SteppedLstm(lstm)
+    together, alone = rounded.step(*given), rounded.step(*(part[-1:] for part in given))
+    assert_rounded(torch.cat(together), torch.cat(lstm.step(*given)))
+    assert torch.allclose(torch.cat(alone), torch.stack([part[-1] for part in together]), atol=1e-6)
+
+
+def test_kept_word_vectors_are_the_computed_ones(monkeypatch):
+    monkeypatch.setattr("nested_structs.nn.embedders._KEPT_VECTORS", 10)
+    vocab = Vocabulary(tokens_to_add={"token_characters": list("abc")})
+    computed = CharacterCnn(vocab, embedding_dim=3, num_filters=4)
+    (kept := copy.deepcopy(computed)).keep_vectors()
+    for _ in range(20):
+        words = torch.randint(2, 5, (2, 3, 4), dtype=torch.int32)
+        words *= torch.arange(4) < torch.randint(5, (2, 3, 1)).index_fill(1, torch.tensor(0), 1)
+        assert torch.allclose(kept(words), computed(words), atol=1e-6)
+    assert 0 < len(kept._known) <= 16
 
 
 def test_the_largest_weights_and_inputs_do_not_overflow():
@@ -134,15 +164,14 @@ def test_a_gpu_is_refused():
         nested_structs.load("builtin:genia", cuda_device=0, int8=True)
 
 
-def test_a_missing_extra_is_named_and_telemetry_is_off(monkeypatch):
+def test_telemetry_is_off_before_onnx_runtime_is_imported(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     program = """
 import os, runpy, sys
 sys.modules.update(onnxruntime=None, torch=type("Stub", (), {"Tensor": None}))
 try:
     runpy.run_path("nested_structs/nn/int8/graph.py")
-except ValueError as error:
-    print(error, os.environ["ORT_DISABLE_TELEMETRY"])
+except ImportError:
+    print(os.environ["ORT_DISABLE_TELEMETRY"])
 """
-    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert printed.endswith("pip install 'nested_structs[int8]' 1\n")
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n"

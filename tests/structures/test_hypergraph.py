@@ -7,8 +7,8 @@ from nested_structs.structures.hypergraph import (
     OUTSIDE,
     merge,
     mirror,
+    to_entities,
     to_hypergraphs,
-    to_spans,
 )
 
 
@@ -29,24 +29,24 @@ def test_entities_that_share_a_start_share_a_hypergraph():
 @given(sentences())
 def test_any_spans_survive_both_directions(sentence):
     spans, length = sentence
-    assert sorted(to_spans(to_hypergraphs(spans, length))) == sorted(spans)
-    backward = to_hypergraphs(mirror(spans, length), length)
-    assert sorted(mirror(to_spans(backward), length)) == sorted(spans)
+    for direction, seen in (("forward", spans), ("backward", mirror(spans, length))):
+        entities = to_entities(to_hypergraphs(seen, length))
+        assert sorted(merge({direction: entities}, length)) == sorted(spans)
 
 
 def test_a_hypergraph_stops_at_its_first_outside():
-    (span,) = to_spans({2: [INSIDE, {"A"}, OUTSIDE, {"B"}]}, {2: [0.9, 0.8, 0.7, 0.6]})
-    assert (span, span.score) == (Span(2, 4, "A"), 0.8)
+    found = to_entities({2: [INSIDE, {"A"}, OUTSIDE, {"B"}]}, {2: [0.9, 0.8, 0.7, 0.6]})
+    assert found == {(2, 4, "A"): 0.8}
 
 
 def test_merging_counts_a_miss_as_zero():
-    forward = [Span(0, 1, "A", 0.75), Span(0, 2, "A", 0.5)]
-    backward = [Span(0, 1, "A", 0.25), Span(0, 2, "B", 1.0)]
-    merged = merge({"forward": forward, "backward": backward})
+    forward = {(0, 1, "A"): 0.75, (0, 2, "A"): 0.5}
+    backward = {(2, 3, "A"): 0.25, (1, 3, "B"): 1.0}
+    merged = merge({"forward": forward, "backward": backward}, 3)
     assert {(s.end, s.type): s.score for s in merged} == {
         (1, "A"): 0.5,
         (2, "A"): 0.25,
         (2, "B"): 0.5,
     }
     assert merged[1].details == {"directions": {"forward": 0.5}}
-    assert merge({"forward": forward})[0].score == 0.75
+    assert merge({"forward": forward}, 3)[0].score == 0.75

@@ -7,9 +7,10 @@ from allennlp.modules import TokenEmbedder
 from allennlp.modules.token_embedders import PretrainedTransformerEmbedder
 from torch import nn
 
-from nested_structs.nn.encoders import FastLstm
+from nested_structs.nn.embedders import CharacterCnn
+from nested_structs.nn.encoders import FastLstm, SteppedLstm
 from nested_structs.nn.int8.bert import Int8Bert
-from nested_structs.nn.int8.lstm import Int8Lstm
+from nested_structs.nn.int8.lstm import Int8Lstm, Int8SteppedLstm
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +20,9 @@ def quantize(model: nn.Module) -> None:
     swaps = list(_find_swaps(model))
     for parent, name, encoder in swaps:
         setattr(parent, name, encoder)
+    for module in model.modules():
+        if isinstance(module, CharacterCnn):
+            module.keep_vectors()
     if not swaps:
         logger.warning("int8 changes nothing here: it is for a `fast_lstm` or a BERT encoder.")
 
@@ -37,5 +41,7 @@ def _find_swaps(module: nn.Module) -> Iterator[tuple[nn.Module, str, nn.Module]]
         # An embedder's LSTM reads single words, which are too short to gain.
         if isinstance(child, FastLstm) and not isinstance(module, TokenEmbedder):
             yield module, name, Int8Lstm(child)
+        elif isinstance(child, SteppedLstm):
+            yield module, name, Int8SteppedLstm(child)
         else:
             yield from _find_swaps(child)

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from nested_structs.nn.int8.graph import INPUT, GraphBuilder, quantize_weights, run_on_threads
+from nested_structs.nn.int8.graph import GraphBuilder, quantize_weights, run_on_threads
 
 _KINDS = ("bert", "roberta", "xlm-roberta", "camembert")
 
@@ -22,7 +22,7 @@ class Int8Bert(nn.Module):
         self.config = model.config
         self.embeddings = model.embeddings
         graph = GraphBuilder()
-        states = [INPUT]
+        states = [graph.add_input()]
         for layer in model.encoder.layer:
             states.append(_add_layer(graph, states[-1], layer, self.config.num_attention_heads))
         self._kept_layers = len(states) - 1 if self.config.output_hidden_states else 1

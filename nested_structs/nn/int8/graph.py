@@ -10,20 +10,19 @@ import numpy
 import torch
 from torch import Tensor
 
-from nested_structs.errors import InputError
-
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It would report to its makers.
-try:
-    import onnxruntime
-    from onnx import TensorProto, helper, numpy_helper
-except ImportError as error:
-    raise InputError(f"{error}; run: pip install 'nested_structs[int8]'") from None
+import onnxruntime
+from onnx import helper, numpy_helper
 
-INPUT = "input"
+ZERO = 128
+"""What 0 is rounded to."""
 
+_STEP, _ZERO = torch.tensor(1 / 127), torch.tensor(ZERO, dtype=torch.uint8)
 _FUSED = "com.microsoft"
 # AVX2 adds two products in 16 bits, which 255 * 64 * 2 just fits.
 _LARGEST_WEIGHT = 64
+_SMALLEST_SCALE = 1e-12
+_BLOCK_ROWS = 96
 
 
 def quantize_weights(weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -31,30 +30,67 @@ def quantize_weights(weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
     These are whole numbers in the shape (..., inputs, outputs), and each output's scale and zero.
     """
-    scales = weights.abs().amax(-1).clamp(min=1e-12) / _LARGEST_WEIGHT
+    scales = weights.abs().amax(-1).clamp(min=_SMALLEST_SCALE) / _LARGEST_WEIGHT
     whole = (weights / scales[..., None]).round().to(torch.int8)
     return whole.transpose(-1, -2), scales, torch.zeros_like(scales, dtype=torch.int8)
 
 
 class GraphBuilder:
-    """Collects operations on `INPUT`. An argument is a name, a constant, or "" to leave it out."""
+    """Collects operations. An argument is a name, a constant, or "" to leave it out."""
 
     def __init__(self) -> None:
+        self._inputs: list[Any] = []
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
+    def add_input(self, dtype: str = "float32") -> str:
+        """Adds an input of one of NumPy's types, and returns its name."""
+        name, kind = (
+            f"input{len(self._inputs)}",
+            helper.np_dtype_to_tensor_dtype(numpy.dtype(dtype)),
+        )
+        self._inputs.append(helper.make_tensor_value_info(name, kind, None))
+        return name
+
     def add(self, operation: str, *arguments: str | Tensor, **attributes: Any) -> str:
         """Adds an operation, and returns the name of its result."""
-        inputs = [
-            value if isinstance(value, str) else self._add_constant(value) for value in arguments
-        ]
-        result = f"result{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operation, inputs, [result], **attributes))
-        return result
+        return self._add_node(operation, arguments, 1, attributes)[0]
 
     def add_fused(self, operation: str, *arguments: str | Tensor, **attributes: Any) -> str:
         """`add` for ONNX Runtime's own operations."""
         return self.add(operation, *arguments, domain=_FUSED, **attributes)
+
+    def add_split(self, matrix: str, parts: int) -> list[str]:
+        """Splits a matrix into equal groups of columns, and returns their names."""
+        return self._add_node("Split", [matrix], parts, {"axis": 1})
+
+    def add_rounding(self, matrix: str) -> str:
+        """Rounds numbers from -1 to 1, such as an LSTM's states, to 8 bits."""
+        return self.add("QuantizeLinear", matrix, _STEP, _ZERO)
+
+    def add_product(self, rounded: str, weights: Tensor, bias: Tensor | str = "") -> str:
+        """Adds a linear layer on what `add_rounding` gave. Its results are floats."""
+        whole, scales, _ = quantize_weights(weights)
+        return self.add_fused(
+            "MatMulIntegerToFloat", rounded, whole, _STEP, scales, _ZERO, "", bias
+        )
+
+    def add_linear(self, matrix: str, weights: Tensor, bias: Tensor) -> str:
+        """Adds a linear layer that rounds each row by itself, so that none changes another."""
+        largest = self.add("ReduceMax", self.add("Abs", matrix), axes=[1])
+        largest = self.add("Max", largest, torch.tensor(_SMALLEST_SCALE))
+        product = self.add_product(self.add_rounding(self.add("Div", matrix, largest)), weights)
+        return self.add("Add", self.add("Mul", product, largest), bias)
+
+    def _add_node(
+        self, operation: str, arguments: Sequence[str | Tensor], count: int, attributes: Any
+    ) -> list[str]:
+        inputs = [
+            value if isinstance(value, str) else self._add_constant(value) for value in arguments
+        ]
+        results = [f"result{len(self._nodes)}_{number}" for number in range(count)]
+        self._nodes.append(helper.make_node(operation, inputs, results, **attributes))
+        return results
 
     def _add_constant(self, tensor: Tensor) -> str:
         name = f"constant{len(self._constants)}"
@@ -62,11 +98,9 @@ class GraphBuilder:
         return name
 
     def build(self, *results: str) -> "OnnxGraph":
-        first, *outputs = (
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
-            for name in (INPUT, *results)
-        )
-        graph = helper.make_graph(self._nodes, "encoder", [first], outputs, self._constants)
+        """Returns the graph from the inputs to `results`."""
+        outputs = list(map(helper.make_empty_tensor_value_info, results))
+        graph = helper.make_graph(self._nodes, "layer", self._inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         model = helper.make_model(graph, opset_imports=versions, ir_version=8)
         return OnnxGraph(model.SerializeToString())
@@ -81,12 +115,22 @@ class OnnxGraph:
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # It would keep a plan for every length.
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._outputs = [node.name for node in self._session.get_outputs()]
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
         return OnnxGraph, (self._model,)
 
-    def __call__(self, inputs: numpy.ndarray) -> list[numpy.ndarray]:
-        return self._session.run(None, {INPUT: inputs})
+    def __call__(self, *inputs: numpy.ndarray) -> list[numpy.ndarray]:
+        return self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
+
+    def run_in_blocks(self, *inputs: numpy.ndarray) -> list[numpy.ndarray]:
+        """Runs a graph of independent rows on a few at a time, which stay in the CPU's cache."""
+        if len(inputs[0]) <= _BLOCK_ROWS:
+            return self(*inputs)
+        starts = range(0, len(inputs[0]), _BLOCK_ROWS)
+        blocks = [self(*(rows[n : n + _BLOCK_ROWS] for rows in inputs)) for n in starts]
+        return list(map(numpy.concatenate, zip(*blocks, strict=True)))
 
 
 def run_on_threads(work: Callable[..., None], arguments: Sequence[tuple[Any, ...]]) -> None:
