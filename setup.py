@@ -20,7 +20,6 @@ REQUIREMENTS = [
     "filelock>=3.3",
     "gensim>=4.2",
     "indic_transliteration>=2.3",
-    "onnx>=1.14",
     "onnxruntime>=1.17",
     "pooch>=1.7",
     "lxml>=5",

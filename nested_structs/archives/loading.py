@@ -1,8 +1,9 @@
 """From an archive to a model and its readers."""
 
 import json
+import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from nested_structs.archives.unpacking import ModelName, unpacked
 from nested_structs.archives.weights import Misfit, for_torch, read_weights, set_weights, weights_in
 from nested_structs.compat.sandbox import Guard, building_saved_model
 from nested_structs.errors import InputError, Location
+
+logger = logging.getLogger(__name__)
 
 # Building a model uses what all threads share: the random state, and transformers' settings.
 _ONE_AT_A_TIME = threading.RLock()
@@ -82,7 +85,7 @@ def check_device(cuda_device: int) -> None:
         raise InputError(f"GPU {cuda_device} was asked for, but {found}; -1 is the CPU")
 
 
-def chosen_device(cuda_device: int | None, int8: bool = False) -> int:
+def chosen_device(cuda_device: int | None, int8: bool | None = None) -> int:
     """Returns the GPU that was asked for, or else the first if there is one, or else -1."""
     if cuda_device is None:
         return 0 if torch.cuda.is_available() and not int8 else -1
@@ -91,11 +94,24 @@ def chosen_device(cuda_device: int | None, int8: bool = False) -> int:
     return cuda_device
 
 
-def use_int8(*models: torch.nn.Module) -> None:
-    """Gives the models' encoders 8-bit weights, after which they can only predict."""
-    from nested_structs.nn.int8 import quantize  # It needs an extra.
+def use_int8(models: Mapping[str, torch.nn.Module], device: int, int8: bool | None) -> None:
+    """Gives models 8-bit weights, after which they can only predict.
 
-    quantize(torch.nn.ModuleList(models))
+    # Parameters
+
+    models : each model by the name under which it was loaded.
+    device : where they are.
+    int8 : whether to do it; by default, for the built-in models on a CPU.
+    """
+    if int8 is None and device < 0:
+        chosen = [model for name, model in models.items() if name.startswith("builtin:")]
+    else:
+        chosen = list(models.values()) if int8 else []
+    if chosen:
+        from nested_structs.nn.int8 import quantize  # It imports ONNX Runtime.
+
+        if not quantize(torch.nn.ModuleList(chosen)) and int8:
+            logger.warning("int8 changes nothing here: it is for our LSTMs, and for BERT's kin.")
 
 
 def _parse_overrides(overrides: str | dict[str, Any]) -> dict[str, Any]:

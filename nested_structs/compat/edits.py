@@ -197,7 +197,10 @@ EDITS: dict[str, list[Edit]] = {
     "training/moving_average.py": [
         Wrap("MovingAverage.load_state_dict", "compat.repairs.restore_averages"),
     ],
-    "training/optimizers.py": [Redirect("transformers.AdamW", "compat.adamw.AdamW")],
+    "training/optimizers.py": [
+        Redirect("transformers.AdamW", "compat.adamw.AdamW"),
+        Redirect("transformers.Adafactor", "compat.adafactor.Adafactor"),
+    ],
     "training/util.py": [
         Wrap("create_serialization_dir", "plugin.create_run_folder"),
         # A config that has gained a key since the run began is a mismatch, and no `KeyError`.

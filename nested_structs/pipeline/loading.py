@@ -32,7 +32,7 @@ class PipelineSpec:
     then: Sequence[ModelOrStep] = ()
     cuda_device: int | None = None
     trust: bool = False
-    int8: bool = False
+    int8: bool | None = None
     workers: int = 1
     batch_size: int | None = None
     packages: Sequence[str] = ()
@@ -96,7 +96,7 @@ def load(
     cuda_device: int | None = None,
     overrides: dict[str, Any] | None = None,
     trust: bool = False,
-    int8: bool = False,
+    int8: bool | None = None,
     workers: int = 1,
     **predictor_arguments: Any,
 ) -> Pipeline:
@@ -109,7 +109,7 @@ def load(
     cuda_device : the GPU to use, or -1 for the CPU; by default the first GPU, if there is one.
     overrides : changes to the config of `model`, such as `{"model.threshold": 0.6}`.
     trust : whether the archives may run code, and read files or URLs outside themselves.
-    int8 : whether the encoders run with 8-bit weights, on the CPU.
+    int8 : whether to use 8-bit weights, on the CPU; by default, for the built-in models there.
     workers : the number of processes, which share the CPU's threads or take the GPUs in turn.
     predictor_arguments : for the predictor of `model`, such as `script` and `k_best`.
     """
@@ -141,8 +141,8 @@ def _load_model(spec: PipelineSpec, cuda_device: int | None) -> list[Step]:
         raise InputError(f"{spec.model} is a chain of {names}; to change one, run them in turn")
     device = chosen_device(cuda_device, spec.int8)
     predictors = [_load_predictor(spec, link, device) for link in links]
-    if spec.int8:
-        use_int8(*(predictor._model for predictor in predictors))
+    models = {link.name: each._model for link, each in zip(links, predictors, strict=True)}
+    use_int8(models, device, spec.int8)
     steps: list[Step] = []
     for link, predictor in zip(links, predictors, strict=True):
         if not isinstance(predictor, DocumentPredictor):

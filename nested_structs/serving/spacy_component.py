@@ -27,7 +27,7 @@ class SpanComponent:
     # Parameters
 
     model, then : as for `load`.
-    options : further arguments of `load`, such as `{"int8": True}`.
+    options : further arguments of `load`, such as `{"int8": False}`.
     spans_key : the name of the group.
     """
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 import torch
+import transformers
 from allennlp.common import Params, cached_transformers
 from allennlp.common.plugins import import_plugins
 from allennlp.data import Batch, Instance, Token, TokenIndexer, Tokenizer, Vocabulary
@@ -187,3 +188,27 @@ def test_a_failed_write_leaves_the_config_and_the_vocabulary_whole(tmp_path):
     with pytest.raises(UnicodeError):
         Vocabulary(tokens_to_add={"labels": ["\ud800"]}).save_to_files(tmp_path / "vocabulary")
     assert (tmp_path / "vocabulary/labels.txt").read_text() == "a\n"
+
+
+def test_adafactor_takes_the_steps_of_transformers_own_also_after_a_checkpoint():
+    ours, theirs = (torch.nn.Parameter(torch.arange(6.0).view(2, 3)) for _ in range(2))
+    stock, state = transformers.Adafactor([theirs]), None
+    for _ in range(3):
+        optimizer = Optimizer.by_name("huggingface_adafactor")([("weight", ours)])
+        if state:
+            optimizer.load_state_dict(state)
+        for weight, stepper in ((ours, optimizer), (theirs, stock)):
+            weight.grad = weight.detach().sin()
+            stepper.step()
+        state = optimizer.state_dict()
+    assert torch.equal(ours, theirs) and ours[0, 1] != 1
+
+
+@pytest.mark.slow
+def test_a_built_in_model_starts_without_the_large_libraries():
+    program = """
+import sys, nested_structs
+nested_structs.load("builtin:genia")("The IL-2 gene is on.")
+print(sys.modules.keys() & {"transformers", "spacy", "sklearn", "scipy", "allennlp_models"})
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

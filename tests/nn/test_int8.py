@@ -13,6 +13,7 @@ from allennlp.modules.token_embedders import PretrainedTransformerMismatchedEmbe
 from torch import nn
 
 import nested_structs
+from nested_structs.archives.loading import use_int8
 from nested_structs.errors import InputError
 from nested_structs.nn.adapters import LoraTransformer
 from nested_structs.nn.embedders import CharacterCnn
@@ -130,7 +131,7 @@ def test_another_kind_of_transformer_stays_and_says_so(kind, settings, tiny_tran
     embedder = PretrainedTransformerMismatchedEmbedder(str(tiny_transformer))._matched_embedder
     embedder.transformer_model = model = tiny(kind, **settings)
     with caplog.at_level(logging.WARNING):
-        quantize(nn.Sequential(embedder))
+        use_int8({"mine": nn.Sequential(embedder)}, -1, int8=True)
     assert embedder.transformer_model is model
     assert f"The {kind} transformer keeps its weights" in caplog.text
     assert "int8 changes nothing here" in caplog.text
@@ -142,21 +143,29 @@ def test_another_kind_of_transformer_stays_and_says_so(kind, settings, tiny_tran
 )
 def test_a_built_in_model_finds_the_same_spans(model, text):
     exact, rounded = (
-        nested_structs.load(f"builtin:{model}", int8=int8)(text).spans for int8 in (False, True)
+        nested_structs.load(f"builtin:{model}", int8=int8)(text).spans for int8 in (False, None)
     )
     assert [(s.text, s.type) for s in rounded] == [(s.text, s.type) for s in exact] != []
     assert [s.score for s in rounded] != [s.score for s in exact]
     assert [s.score for s in rounded] == pytest.approx([s.score for s in exact], abs=0.05)
 
 
-def test_both_commands_take_the_flag(tiny_run):
+def test_a_users_model_is_rounded_only_if_asked(tiny_run):
     run, data = tiny_run("lhbn"), DATA["lhbn"]
     exact, rounded = evaluate(run, data), evaluate(run, data, "--int8")
     assert 0 < abs(rounded["loss"] - exact["loss"]) < 0.05 * exact["loss"]
-    lines = allennlp("predict", "builtin:genia", data, "--int8").stdout.splitlines()
+    assert evaluate(run, data, "--no-int8") == exact
+
+
+@pytest.mark.parametrize(("flags", "int8"), [([], True), (["--no-int8"], False)])
+def test_both_commands_round_a_built_in_model_unless_asked_not_to(flags, int8, tmp_path):
+    data, output = DATA["lhbn"], tmp_path / "evaluated.jsonl"
+    lines = allennlp("predict", "builtin:genia", data, *flags).stdout.splitlines()
+    evaluate("builtin:genia", data, "--predictions-output-file", output, *flags)
     records = [json.loads(line) for line in data.read_text().splitlines()]
-    results = nested_structs.load("builtin:genia", int8=True)(records)
-    assert list(map(json.loads, lines)) == [each.to_json() for each in results]
+    results = nested_structs.load("builtin:genia", int8=int8)(records)
+    assert list(map(json.loads, lines)) == [result.to_json() for result in results]
+    assert output.read_text().splitlines() == lines
 
 
 def test_a_gpu_is_refused():
@@ -168,7 +177,8 @@ def test_telemetry_is_off_before_onnx_runtime_is_imported(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     program = """
 import os, runpy, sys
-sys.modules.update(onnxruntime=None, torch=type("Stub", (), {"Tensor": None}))
+stub = type("Stub", (), {"Tensor": None, "protobuf": None})
+sys.modules.update({"onnxruntime": None, "torch": stub, "nested_structs.nn.int8": stub})
 try:
     runpy.run_path("nested_structs/nn/int8/graph.py")
 except ImportError:

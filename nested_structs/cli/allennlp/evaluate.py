@@ -46,8 +46,7 @@ def evaluate_from_args(args: argparse.Namespace) -> dict[str, Any]:
     archive = load_archive(
         args.archive_file, device, args.overrides, args.trust_archive, args.weights_file
     )
-    if args.int8:
-        use_int8(archive.model)
+    use_int8({args.archive_file: archive.model}, device, args.int8)
     model_file = None if "://" in args.archive_file else str(locate(args.archive_file))
     _check_outputs([*metrics_files, *prediction_files], [*inputs, model_file, args.weights_file])
     config = archive.config.duplicate()

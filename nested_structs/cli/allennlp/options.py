@@ -44,7 +44,9 @@ def add_model_options(parser: Options) -> None:
         help="the GPU to use, or -1 for the CPU (default = the first GPU, if there is one)",
     )
     parser.add_argument(
-        "--int8", action="store_true", help="run the encoder with 8-bit weights, on the CPU: faster"
+        "--int8",
+        action=argparse.BooleanOptionalAction,
+        help="use 8-bit weights, which are faster on a CPU (default = for the built-in models)",
     )
     add_trust_option(parser)
 

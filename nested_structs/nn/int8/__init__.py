@@ -1,4 +1,4 @@
-"""Swaps a model's encoders for ones with 8-bit weights, which ONNX Runtime runs on the CPU."""
+"""Swaps a model's LSTMs and BERTs for 8-bit ones, which ONNX Runtime runs on the CPU."""
 
 import logging
 from collections.abc import Iterator
@@ -15,16 +15,15 @@ from nested_structs.nn.int8.lstm import Int8Lstm, Int8SteppedLstm
 logger = logging.getLogger(__name__)
 
 
-def quantize(model: nn.Module) -> None:
-    """Makes the swap, and warns if the model has no encoder for it."""
+def quantize(model: nn.Module) -> bool:
+    """Makes the swaps, after which the model can only predict. Returns whether there were any."""
     swaps = list(_find_swaps(model))
-    for parent, name, encoder in swaps:
-        setattr(parent, name, encoder)
+    for parent, name, layer in swaps:
+        setattr(parent, name, layer)
     for module in model.modules():
         if isinstance(module, CharacterCnn):
             module.keep_vectors()
-    if not swaps:
-        logger.warning("int8 changes nothing here: it is for a `fast_lstm` or a BERT encoder.")
+    return bool(swaps)
 
 
 def _find_swaps(module: nn.Module) -> Iterator[tuple[nn.Module, str, nn.Module]]:

@@ -10,9 +10,10 @@ import numpy
 import torch
 from torch import Tensor
 
+from nested_structs.nn.int8 import protobuf
+
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It would report to its makers.
 import onnxruntime
-from onnx import helper, numpy_helper
 
 ZERO = 128
 """What 0 is rounded to."""
@@ -39,17 +40,14 @@ class GraphBuilder:
     """Collects operations. An argument is a name, a constant, or "" to leave it out."""
 
     def __init__(self) -> None:
-        self._inputs: list[Any] = []
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._inputs: list[bytes] = []
+        self._nodes: list[bytes] = []
+        self._constants: list[bytes] = []
 
     def add_input(self, dtype: str = "float32") -> str:
         """Adds an input of one of NumPy's types, and returns its name."""
-        name, kind = (
-            f"input{len(self._inputs)}",
-            helper.np_dtype_to_tensor_dtype(numpy.dtype(dtype)),
-        )
-        self._inputs.append(helper.make_tensor_value_info(name, kind, None))
+        name = f"input{len(self._inputs)}"
+        self._inputs.append(protobuf.encode_input(name, dtype))
         return name
 
     def add(self, operation: str, *arguments: str | Tensor, **attributes: Any) -> str:
@@ -89,21 +87,18 @@ class GraphBuilder:
             value if isinstance(value, str) else self._add_constant(value) for value in arguments
         ]
         results = [f"result{len(self._nodes)}_{number}" for number in range(count)]
-        self._nodes.append(helper.make_node(operation, inputs, results, **attributes))
+        self._nodes.append(protobuf.encode_node(operation, inputs, results, **attributes))
         return results
 
     def _add_constant(self, tensor: Tensor) -> str:
         name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(tensor.detach().numpy(), name))
+        self._constants.append(protobuf.encode_constant(name, tensor.detach().numpy()))
         return name
 
     def build(self, *results: str) -> "OnnxGraph":
         """Returns the graph from the inputs to `results`."""
-        outputs = list(map(helper.make_empty_tensor_value_info, results))
-        graph = helper.make_graph(self._nodes, "layer", self._inputs, outputs, self._constants)
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=8)
-        return OnnxGraph(model.SerializeToString())
+        parts = self._nodes, self._constants, self._inputs, results
+        return OnnxGraph(protobuf.encode_model(*parts, opsets={"": 17, _FUSED: 1}))
 
 
 class OnnxGraph:

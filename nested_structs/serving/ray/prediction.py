@@ -64,7 +64,7 @@ def predict(
     for ours, rays in _RAY_DECIDES.items():
         if ours in load_options:
             raise InputError(f"Ray places the work: pass {rays} in place of {ours}")
-    device = chosen_device(0 if num_gpus else -1, load_options.get("int8", False))
+    device = chosen_device(0 if num_gpus else -1, load_options.get("int8"))
     if schema := dataset.schema():
         find_text_columns(dict(zip(schema.names, schema.types, strict=True)), text_field)
     spec = describe_pipeline(model, cuda_device=device, **load_options)
