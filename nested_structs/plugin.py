@@ -92,7 +92,7 @@ def run_command(stock: Function, *args: Any, **kwargs: Any) -> None:
 
     # The console of `train` depends on whose experiment it is.
     is_brief = _get_subcommand() in _OUR_SUBCOMMANDS and _get_subcommand() != "train"
-    with console.brief() if is_brief else nullcontext():
+    with console.brief(is_training=False) if is_brief else nullcontext():
         console.run(partial(stock, *args, **kwargs))
 
 
@@ -100,7 +100,8 @@ def add_our_subcommands(stock: Function, *args: Any, **kwargs: Any) -> Any:
     """Parses the command line, with our subcommands in place of AllenNLP's."""
     from nested_structs.cli.allennlp import console
 
-    with console.brief() if _get_subcommand() in _OUR_SUBCOMMANDS else nullcontext():
+    is_ours, is_training = _get_subcommand() in _OUR_SUBCOMMANDS, _get_subcommand() == "train"
+    with console.brief(is_training=is_training) if is_ours else nullcontext():
         for name in _OUR_SUBCOMMANDS:
             importlib.import_module(f"nested_structs.cli.allennlp.{name.replace('-', '_')}")
         return stock(*args, **kwargs)

@@ -11,7 +11,7 @@ from tests import processes
 # A model; a corpus under shared/corpora; the options of `prepare`, or None to read the corpus's
 # own file; the file; and keys of `score --json` with their percentages in the docs.
 PUBLISHED = [
-    ("genia", "genia", ["--raw-text"], "test_abstracts.jsonl", {"f1": 77.04, "recall": 75.63}),
+    ("genia", "genia", ["--raw-text"], "test_abstracts.jsonl", {"f1": 77.12, "recall": 75.70}),
     ("necti", "necti", None, "test.txt", {"lss": 75.68, "em": 66.79, "macro_f1": 37.25}),
     ("necti", "necti", None, "ood.txt", {"lss": 61.39, "em": 46.92}),
     ("sanskrit", "necti", ["--raw-text"], "test.jsonl", {"lss": 68.74, "em": 59.86}),
@@ -33,6 +33,13 @@ def test_a_built_in_model_is_small(archive):
 def test_genia_finds_a_protein_inside_its_gene():
     spans = nested_structs.load("builtin:genia")("The IL-2 gene is on.").spans
     assert [(span.text, span.type) for span in spans] == [("IL-2 gene", "DNA"), ("IL-2", "protein")]
+
+
+def test_genia_reads_given_tokens_as_it_reads_their_text():
+    genia, tokens = nested_structs.load("builtin:genia"), ["The", "IL-2", "gene", "is", "on", "."]
+    given, raw = genia({"tokens": tokens}), genia(" ".join(tokens))
+    assert [(s.start, s.end) for s in given.spans] == [(1, 3), (1, 2)]
+    assert [s.score for s in given.spans] == [s.score for s in raw.spans]
 
 
 def test_sandhi_knows_vocatives_and_enclitics_and_both_cuts():

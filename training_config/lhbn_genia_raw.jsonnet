@@ -2,8 +2,8 @@
 // LSTM recipe, for speed. For the data: nested-structs prepare genia --raw-text
 (import 'lhbn_genia_lstm.jsonnet') + {
   data:: 'data/genia_raw',
-  // The default tokenizer, which cuts at every mark.
-  dataset_reader+: { tokenizer: null, normalize: true },
+  // The default tokenizer, which splits at every mark. It splits given tokens too.
+  dataset_reader+: { tokenizer: null, normalize: true, retokenize: true },
   model+: {
     encoder+: { hidden_size: 128, dropout: 0.25 },
     proposer+: { hidden_dim: 64 },

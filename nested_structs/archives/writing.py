@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 
 from nested_structs import __version__
 from nested_structs.archives import layout, safety
@@ -189,7 +188,9 @@ def _copy_transformer(name: str, target: Path) -> None:
 def _find_transformer_folder(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
-    return Path(str(transformers.utils.cached_file(name, "config.json"))).parent
+    from transformers.utils import cached_file  # A model without a transformer never needs it.
+
+    return Path(str(cached_file(name, "config.json"))).parent
 
 
 def _pack(members: Mapping[str, Path], target: Path, compression: int) -> None:

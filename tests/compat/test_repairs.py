@@ -207,8 +207,10 @@ def test_adafactor_takes_the_steps_of_transformers_own_also_after_a_checkpoint()
 @pytest.mark.slow
 def test_a_built_in_model_starts_without_the_large_libraries():
     program = """
-import sys, nested_structs
-nested_structs.load("builtin:genia")("The IL-2 gene is on.")
-print(sys.modules.keys() & {"transformers", "spacy", "sklearn", "scipy", "allennlp_models"})
+import sys
+from allennlp.commands import main
+sys.argv = ["allennlp", "predict", "builtin:genia", "fixtures/lhbn/sentences.jsonl", "--silent"]
+main()
+print(sys.modules.keys() & {"transformers", "spacy", "sklearn", "scipy", "onnx"})
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr
 from typing import Any
 
-import transformers
 from allennlp.common import logging as allennlp_logging
 from allennlp.common import tqdm as allennlp_tqdm
 from allennlp.common.checks import ConfigurationError
@@ -55,7 +54,7 @@ def environment(variable: str, value: str) -> Iterator[None]:
 
 
 @contextmanager
-def brief(is_primary: bool = True) -> Iterator[None]:
+def brief(is_primary: bool = True, is_training: bool = True) -> Iterator[None]:
     """Leaves the full log to the log file, if there is one, and then puts all logging back.
 
     With ALLENNLP_LOG_LEVEL or ALLENNLP_DEBUG set, the console is AllenNLP's own.
@@ -74,17 +73,27 @@ def brief(is_primary: bool = True) -> Iterator[None]:
         change(sys, "excepthook", sys.excepthook)
         if not (os.environ.get("ALLENNLP_LOG_LEVEL") or os.environ.get("ALLENNLP_DEBUG")):
             _take_the_console(_Console(logging.INFO if is_primary else logging.ERROR))
-            ours, theirs = logging.getLogger("nested_structs"), transformers.logging.get_logger()
+            ours = logging.getLogger("nested_structs")
             undo.callback(ours.setLevel, ours.level)
             ours.setLevel(logging.INFO)
-            change(theirs, "handlers", [])
-            change(theirs, "propagate", True)
             # A log on a full disk must not bury the message about it.
             change(logging, "raiseExceptions", False)
             change(allennlp_tqdm, "_tqdm", _ProgressBar if is_primary else _HiddenProgressBar)
-            if not sys.stderr.isatty():
-                change(transformers.logging, "_tqdm_active", False)
+            if is_training or "transformers" in sys.modules:
+                _redirect_transformers(change)
+            else:  # Importing it here would add a quarter to the start.
+                os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
         yield
+
+
+def _redirect_transformers(change: Callable[[Any, str, Any], None]) -> None:
+    """Sends its messages to our console and the run's log."""
+    import transformers
+
+    change(transformers.logging.get_logger(), "handlers", [])
+    change(transformers.logging.get_logger(), "propagate", True)
+    if not sys.stderr.isatty():
+        change(transformers.logging, "_tqdm_active", False)
 
 
 @contextmanager
