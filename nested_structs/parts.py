@@ -16,6 +16,7 @@ import nested_structs.compounds.depnecti
 import nested_structs.compounds.ensemble
 import nested_structs.compounds.fasttext
 import nested_structs.compounds.lexicon
+import nested_structs.compounds.marks
 import nested_structs.compounds.predictor
 import nested_structs.compounds.reader
 import nested_structs.entities.calibration

@@ -123,6 +123,11 @@ class Chart:
         """The row of tokens `[start, end)` in `span_marginals`."""
         return int(self._first_spans[end - start, compound]) + start - self.places[compound].start
 
+    def list_splits(self, compound: int) -> tuple[np.ndarray, np.ndarray]:
+        """A compound's rows of the scores; and their starts, middles and ends, as (3, splits)."""
+        rows = np.flatnonzero(self._table[:, 0] == compound)
+        return rows, self._table[rows, 1:].T
+
     def log_partition(self, scores: Tensor) -> Tensor:
         """For each compound, the log of the sum of all its trees' exponentiated scores."""
         return self._inside(scores, _log_sum)[0]

@@ -11,9 +11,10 @@ from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn import InitializerApplicator
 from torch import Tensor, nn
 
+from nested_structs.compounds.constraints import ConstrainedScorer, compute_partial_loss
 from nested_structs.compounds.decoders import ChartDecoder, CompoundDecoder
-from nested_structs.compounds.losses import CompoundLoss
-from nested_structs.compounds.model import CompoundBatch, CompoundModel
+from nested_structs.compounds.losses import CompoundLoss, TreeCrfLoss
+from nested_structs.compounds.model import PARTIAL_GOLD, CompoundBatch, CompoundModel
 from nested_structs.compounds.scorers import CompoundScorer, SplitScores
 from nested_structs.nn.encoders import SequenceDropout
 from nested_structs.structures import Compound
@@ -76,6 +77,14 @@ class DepNeCTI(CompoundModel[SplitScores]):
     def gives_k_best(self) -> bool:
         return self.decoder.gives_k_best
 
+    @property
+    def takes_constraints(self) -> bool:
+        return True
+
+    @property
+    def takes_partial_gold(self) -> bool:
+        return isinstance(self.loss, TreeCrfLoss)
+
     def compute_scores(self, batch: CompoundBatch) -> SplitScores:
         embedded = self.dropout(self.embedder(batch.tokens))
         # Shape: (batch, tokens, encoding_dim)
@@ -84,13 +93,20 @@ class DepNeCTI(CompoundModel[SplitScores]):
 
     def compute_loss(self, scores: SplitScores, batch: CompoundBatch) -> Tensor:
         assert batch.gold is not None
-        return self.loss(scores.scorer, scores.encoded, batch.mask, batch.places, batch.gold)
+        pairs = zip(batch.places, batch.compounds, strict=True)
+        parsed = [place for place, compound in pairs if compound.spans]
+        loss = self.loss(scores.scorer, scores.encoded, batch.mask, parsed, batch.gold)
+        if partial := batch.get_constraints(PARTIAL_GOLD):  # Each weighs as one arc.
+            arcs = sum(place.end - place.start - 1 for place in parsed)
+            return (loss * arcs + compute_partial_loss(scores, partial)) / (arcs + len(partial))
+        return loss
 
     def decode_scores(self, scores: SplitScores, batch: CompoundBatch) -> list[list[Compound]]:
-        # A mean scores only splits, so a decoder that needs more gives way to the chart.
-        suits = isinstance(scores.scorer, self.decoder.scorer_type)
-        decoder = self.decoder if suits else ChartDecoder()
-        return decoder(scores.scorer, scores.encoded, batch.mask, batch.places, batch.k_best)
+        constraints = batch.get_constraints()
+        scorer = ConstrainedScorer(scores.scorer, constraints) if constraints else scores.scorer
+        # A mean or a constraint scores only splits, so a decoder that needs more gives way.
+        decoder = self.decoder if isinstance(scorer, self.decoder.scorer_type) else ChartDecoder()
+        return decoder(scorer, scores.encoded, batch.mask, batch.places, batch.k_best)
 
     def can_average(self, models: Sequence[Model]) -> bool:
         """The chart decodes a mean, so one of the models must be meant for it."""

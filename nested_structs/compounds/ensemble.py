@@ -29,6 +29,7 @@ class CompoundEnsembleReader(CompoundReader):
     def __init__(self, others: list[DatasetReader], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._others = others
+        self.needs_analyses |= any(reader.needs_analyses for reader in others)
 
     def make_instance(self, sentence: Document, labelled: bool) -> Instance:
         fields = dict(super().make_instance(sentence, labelled))
@@ -66,6 +67,14 @@ class CompoundEnsemble(CompoundModel[None], Ensemble):
     @property
     def gives_k_best(self) -> bool:
         return self.averages_scores and any(member.gives_k_best for member in self.members)
+
+    @property
+    def takes_constraints(self) -> bool:
+        return all(member.takes_constraints for member in self.members)
+
+    @property
+    def takes_partial_gold(self) -> bool:
+        return True  # It has no loss, and is only scored.
 
     def forward(self, members: list[Inputs], **fields: Any) -> dict[str, Any]:
         batch = self.read_batch({}, **fields)

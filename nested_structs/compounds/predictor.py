@@ -11,13 +11,16 @@ from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import TensorField
 from allennlp.models import Model
 from allennlp.predictors import Predictor
+from more_itertools import partition
 
 from nested_structs.compounds.reader import CompoundReader
 from nested_structs.errors import InputError
+from nested_structs.morphology.predictor import add_analyses
 from nested_structs.nn.predictor import DocumentPredictor, check_k_best
 from nested_structs.structures import Compound, Document, Span
 from nested_structs.structures.brackets import write_brackets
 from nested_structs.structures.compounds import coarse_label, shifted
+from nested_structs.structures.constraints import CONSTRAINTS, impose_constraints
 from nested_structs.structures.label_records import bracket_record
 from nested_structs.structures.records import from_record
 from nested_structs.text.sanskrit.labels import LABELS
@@ -93,6 +96,9 @@ class CompoundPredictor(DocumentPredictor):
         prepared = self._dataset_reader.prepare(document, self._script)
         k = self.get_k_best(document) or 1
         self._model.check_k_best(k)
+        if _has_constraints(prepared) and not self._model.takes_constraints:
+            message = "this model cannot keep given brackets: use a DepNeCTI, such as builtin:necti"
+            raise InputError(message, document.location)
         components = sum(c.end - c.start for c in prepared.compounds or ())
         if k > (most := max(_SMALL_K_BEST, MAX_LISTED_COMPONENTS // max(components, 1))):
             raise InputError(
@@ -104,6 +110,14 @@ class CompoundPredictor(DocumentPredictor):
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
         self._hint_at_sandhi(documents)
+        if self._dataset_reader.needs_analyses:
+            add_analyses(documents)
+        # Constraints may need another decoder, which must not change the other records' trees.
+        for group in list(map(list, partition(_has_constraints, documents))):
+            self._parse(group)
+        return list(documents)
+
+    def _parse(self, documents: Sequence[Document]) -> None:
         ks = [self.get_k_best(document) for document in documents]
         instances = []
         for document, k in zip(documents, ks, strict=True):
@@ -112,7 +126,8 @@ class CompoundPredictor(DocumentPredictor):
                     instance.add_field("k_best", TensorField(numpy.array(k or 1)))
                 instances.append(instance)
         trees = (found for output in self.run(instances) for found in output["trees"])
-        return [_fill_in(document, trees, k) for document, k in zip(documents, ks, strict=True)]
+        for document, k in zip(documents, ks, strict=True):
+            _fill_in(document, trees, k)
 
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return self._dataset_reader.text_to_instance(
@@ -131,17 +146,23 @@ class CompoundPredictor(DocumentPredictor):
             )
 
 
-def _fill_in(document: Document, trees: Iterator[list[Compound]], k: Optional[int]) -> Document:
+def _has_constraints(document: Document) -> bool:
+    return any(CONSTRAINTS in compound.details for compound in document.compounds or ())
+
+
+def _fill_in(document: Document, trees: Iterator[list[Compound]], k: Optional[int]) -> None:
     """Fills in the document's compounds, each with the next of `trees`."""
     compounds = []
     for compound in document.compounds or ():
-        found = [_place_tree(tree, compound) for tree in next(trees)]
+        found = next(trees)
+        if constraints := compound.details.get(CONSTRAINTS):
+            found = list(dict.fromkeys(impose_constraints(tree, constraints) for tree in found))
+        found = [_place_tree(tree, compound) for tree in found]
         if k is not None:
             found[0].details["k_best"] = [_make_alternative(tree, document) for tree in found]
         compounds.append(found[0])
     document.compounds = compounds
     document.details["parse"] = write_brackets(document)
-    return document
 
 
 def _place_tree(tree: Compound, place: Compound) -> Compound:

@@ -7,25 +7,31 @@ from copy import copy
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from typing import Any, Optional
+from typing import Any, Optional, Union
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer
 from allennlp.data.fields import TextField
+from more_itertools import chunked
 
 from nested_structs.compounds.fields import ArcsField, DocumentField
+from nested_structs.compounds.marks import list_marks
+from nested_structs.compounds.model import PARTIAL_GOLD
+from nested_structs.compounds.typed import attach_constraints, take_constraints
 from nested_structs.errors import InputError
 from nested_structs.formats.labelled import read_labelled
+from nested_structs.morphology.predictor import add_analyses
 from nested_structs.nn.indexers import shorten_word
 from nested_structs.structures import Compound, Document
 from nested_structs.structures.arcs import to_arcs
-from nested_structs.structures.brackets import gaps, parse_brackets, parse_hyphenated
+from nested_structs.structures.brackets import gaps, parse_hyphenated
 from nested_structs.structures.compounds import (
     check_compound,
     shifted,
     with_coarse_labels,
     without_context,
 )
+from nested_structs.structures.constraints import CONSTRAINTS
 from nested_structs.text.sanskrit import scripts
 from nested_structs.text.sanskrit.detection import ScriptFinder
 from nested_structs.text.sanskrit.sounds import plain_member, plain_word
@@ -35,8 +41,7 @@ GLOBAL_TOKEN = "GLOBAL"
 
 _MAX_WORDS = 256
 _STOP = re.compile(r"[।॥|/.?!\n]")
-# A bracket with a label like NeCTIS's or a coarse one, rather than a <some-tag>word.
-_BRACKET = re.compile(r"<[^<>\s]+-[^<>\s]+>(?:[A-Z]\w*|[a-z][a-z]?\d|d)\b")
+_RECORDS_AT_ONCE = 2000
 _LARGEST_ENCODED_SIZE = 10
 _FARTHEST_ENCODED_EDGE = 4
 
@@ -47,6 +52,7 @@ class CompoundReader(DatasetReader):
 
     The Global token ends each sentence. For the span encoding, a token's `tag_` tells the size of
     its compound (`C3`, or `CN` for a plain word), and its `pos_` how far it is from both edges.
+    A data path may be a list of files. A record with `constraints` need not have all its trees.
 
     # Parameters
 
@@ -61,6 +67,8 @@ class CompoundReader(DatasetReader):
     plain_spelling : whether the model sees one spelling for `paYca` and `paMca`, `rAjan-` and
         `rAja-`, and the like.
     also_alone : whether a file gives each compound once more, as a sentence of its own.
+    analyses : whether tokens carry what the indexer `analysis_marks` needs. A record that has no
+        analyses gets those of `builtin:morphology`.
     """
 
     def __init__(
@@ -75,6 +83,7 @@ class CompoundReader(DatasetReader):
         format: Optional[str] = None,
         plain_spelling: bool = False,
         also_alone: bool = False,
+        analyses: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -91,20 +100,30 @@ class CompoundReader(DatasetReader):
         self._find_script = ScriptFinder()
         self._plain_spelling = plain_spelling
         self._also_alone = also_alone
+        self.needs_analyses = analyses
 
-    def _read(self, file_path: str) -> Iterator[Instance]:
-        for labelled in read_labelled(file_path, self.format, "compounds"):
-            document = self._prepare_with_gold(labelled)
-            yield from self.instances(document, labelled=True)
-            if self._also_alone:
-                alone = [(compound.start, compound.end) for compound in document.compounds or ()]
-                yield from self.instances(replace(document, sentences=alone), labelled=True)
+    def _read(self, file_path: Union[str, list[str]]) -> Iterator[Instance]:
+        for path in file_path if isinstance(file_path, list) else [file_path]:
+            labelled = read_labelled(path, self.format, "compounds")
+            for documents in chunked(map(self._prepare_with_gold, labelled), _RECORDS_AT_ONCE):
+                if self.needs_analyses:
+                    add_analyses(documents)
+                for document in documents:
+                    yield from self._make_labelled_instances(document)
+
+    def _make_labelled_instances(self, document: Document) -> Iterator[Instance]:
+        yield from self.instances(document, labelled=True)
+        if self._also_alone:
+            known = (c for c in document.compounds or () if c.spans or c.details.get(PARTIAL_GOLD))
+            alone = [(compound.start, compound.end) for compound in known]
+            yield from self.instances(replace(document, sentences=alone), labelled=True)
 
     def prepare(self, document: Document, script: Optional[str] = None) -> Document:
         """A copy with its script, components, forms and sentences, and its compounds unparsed.
 
         Training, evaluation and prediction all come this way. `script` overrides the reader's.
         """
+        document, constraints = take_constraints(document, script or self._script)
         prepared = _split_components(document)
         _check_sizes(prepared)
         prepared.script = self._find_script(
@@ -112,13 +131,19 @@ class CompoundReader(DatasetReader):
         )
         prepared.forms = scripts.to_slp1(prepared.tokens, prepared.script)
         prepared.sentences = _split_sentences(prepared)
+        attach_constraints(prepared, constraints)
         return prepared
 
     def _prepare_with_gold(self, document: Document) -> Document:
         for compound in document.compounds or ():
             check_compound(compound, document.location)
         prepared = self.prepare(document)
-        prepared.compounds = document.compounds or prepared.compounds
+        places = prepared.compounds or []
+        # A tree is the whole truth. Without one, constraints are a part of it, and are not given.
+        prepared.compounds = [
+            given if given.spans else replace(place, details=_as_partial_gold(place))
+            for given, place in zip(document.compounds or places, places, strict=True)
+        ]
         return prepared
 
     def instances(self, document: Document, labelled: bool = False) -> Iterator[Instance]:
@@ -132,6 +157,9 @@ class CompoundReader(DatasetReader):
             ]
             if inside or labelled:
                 sentence = Document(forms[start:end], compounds=inside, location=document.location)
+                if self.needs_analyses and document.analyses:
+                    sentence.script = document.script  # That of the lemmas.
+                    sentence.analyses = document.analyses[start:end]
                 yield self.make_instance(sentence, labelled)
 
     def text_to_instance(self, document: Document, labelled: bool = False) -> Instance:
@@ -144,6 +172,9 @@ class CompoundReader(DatasetReader):
 
     def make_instance(self, sentence: Document, labelled: bool) -> Instance:
         """Makes the instance of one sentence, whose tokens are SLP1 forms."""
+        if self.needs_analyses and sentence.analyses is None:
+            sentence = replace(sentence, script="slp1", forms=sentence.tokens)
+            add_analyses([sentence])
         if self._labels == "coarse":
             sentence = with_coarse_labels(sentence)
         if not self._context:
@@ -153,7 +184,7 @@ class CompoundReader(DatasetReader):
             "sentences": DocumentField(sentence),
         }
         if labelled:
-            fields["arcs"] = ArcsField(to_arcs(sentence, self._lossless))
+            fields["arcs"] = ArcsField(to_arcs(_drop_partial_gold(sentence), self._lossless))
         return Instance(fields)
 
     def _make_tokens(self, sentence: Document) -> list[Token]:
@@ -173,10 +204,27 @@ class CompoundReader(DatasetReader):
             _make_token(word, before, size, self._mark_compounds)
             for word, (before, size) in zip(words, positions, strict=True)
         ]
+        if self.needs_analyses:
+            for token, marks in zip(tokens, list_marks(sentence), strict=True):
+                token.ent_type_ = marks
         return [*tokens, Token(GLOBAL_TOKEN, tag_=GLOBAL_TOKEN, pos_=GLOBAL_TOKEN)]
 
     def apply_token_indexers(self, instance: Instance) -> None:
         instance["tokens"].token_indexers = self._token_indexers
+
+
+def _as_partial_gold(place: Compound) -> dict[str, Any]:
+    return {PARTIAL_GOLD: place.details[CONSTRAINTS]} if CONSTRAINTS in place.details else {}
+
+
+def _drop_partial_gold(sentence: Document) -> Document:
+    """Returns the sentence with only those compounds that must have their trees."""
+    whole = [c for c in sentence.compounds or () if PARTIAL_GOLD not in c.details]
+    return (
+        sentence
+        if len(whole) == len(sentence.compounds or ())
+        else replace(sentence, compounds=whole)
+    )
 
 
 def _make_token(word: str, before: int, size: int, marked: bool) -> Token:
@@ -213,9 +261,7 @@ def _split_components(document: Document) -> Document:
         compounds = parse_hyphenated(document.segmented).compounds
     elif compounds is None:
         text = " ".join(document.tokens) if document.text is None else document.text
-        words = (parse_brackets if _BRACKET.search(text) else parse_hyphenated)(
-            text, document.location
-        )
+        words = parse_hyphenated(text, document.location)
         prepared.tokens, prepared.text, prepared.offsets = words.tokens, words.text, words.offsets
         prepared.pos = document.pos if document.pos and words.tokens == document.tokens else None
         if document.analyses and words.tokens != document.tokens:

@@ -84,7 +84,7 @@ def read_records(
     """
     chosen = None if format is None else get_format(format)
     fields = (text_fields,) if isinstance(text_fields, str) else tuple(text_fields or ())
-    options = {"task": task, "text_fields": fields, "id_field": id_field}
+    options = {"task": task, "text_fields": fields, "id_field": id_field, "may_be_text": plain_text}
     reader = _Reader(chosen, plain_text, options)
     name = os.fspath(source)
     if name == STANDARD_STREAM:

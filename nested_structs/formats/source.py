@@ -29,6 +29,7 @@ class Source:
         text_fields: The columns or keys that the user named as the text, in order.
         id_field: The one that the user named as the `doc_id`.
         folder: Where the file lies within the folder or glob that is read: "" or "a/b/".
+        may_be_text: Whether it is read as a model's input, which needs no labels.
     """
 
     _file: InputFile
@@ -38,6 +39,7 @@ class Source:
     text_fields: Sequence[str] = ()
     id_field: str | None = None
     folder: str = ""
+    may_be_text: bool = False
 
     def __post_init__(self) -> None:
         self.name = self._file.name

@@ -1,6 +1,6 @@
 """Sanskrit with its sandhi undone in; each token's lemma and morphology out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, Optional
 
@@ -102,6 +102,12 @@ def load_analyser() -> MorphologyPredictor:
     """Loads the built-in analyser, which all the steps of a process share, on the CPU."""
     archive = load_archive(BUILTIN_ANALYSER)
     return MorphologyPredictor(archive.model, archive.dataset_reader)
+
+
+def add_analyses(documents: Iterable[Document]) -> None:
+    """Has the built-in analyser fill in the prepared documents that have no analyses."""
+    if lacking := [document for document in documents if document.analyses is None]:
+        load_analyser().annotate(lacking)
 
 
 def _make_analysis(choice: Choice, script: str, k: Optional[int]) -> Analysis:

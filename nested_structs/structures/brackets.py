@@ -31,8 +31,11 @@ def _document(text: str, classes: str, location: Location | None) -> Document:
     return Document(tokens, text, offsets, compounds=compounds, location=location)
 
 
-def parse_brackets(line: str, location: Location | None = None) -> Document:
-    """One line of bracket notation. Its document's text is the line without the brackets."""
+def parse_brackets(line: str, location: Location | None = None, partial: bool = False) -> Document:
+    """One line of bracket notation. Its document's text is the line without the brackets.
+
+    If it may be `partial`, a bracket may lack its label, and a compound its outermost bracket.
+    """
 
     def error(message: str, index: int) -> InputError:
         place = location or Location("the text")
@@ -53,10 +56,10 @@ def parse_brackets(line: str, location: Location | None = None) -> Document:
             text += piece[0]
         elif not opened:
             raise error("this > closes no bracket", piece.start())
-        elif not piece[1]:
+        elif not (piece[1] or partial):
             raise error("a label must follow >, as in <a-b>T6", piece.start())
         else:
-            brackets.append((*opened.pop(), len(text), piece[1]))
+            brackets.append((*opened.pop(), len(text), piece[1] or ""))
 
     classes = outline(text)
     if "m" in classes:  # Within brackets, a long dash joins as a hyphen does.
@@ -86,7 +89,7 @@ def parse_brackets(line: str, location: Location | None = None) -> Document:
         if compound is None or not span.start + 2 <= span.end <= compound.end:
             raise error("this bracket needs two or more components, joined by hyphens", index)
         found = spans[compound.start]
-        if not found and (span.start, span.end) != (compound.start, compound.end):
+        if not (found or partial) and (span.start, span.end) != (compound.start, compound.end):
             raise error("no bracket encloses the whole of this compound", index)
         found.append(span)
     document.compounds = [Compound(c.start, c.end, tuple(spans[c.start])) for c in compounds]

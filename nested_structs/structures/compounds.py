@@ -152,11 +152,14 @@ def with_coarse_labels(document: Document) -> Document:
 def without_context(document: Document) -> Document:
     """The document's compounds side by side, with no plain words and no text."""
     tokens: list[str] = []
-    compounds = []
+    compounds, analyses = [], []
     for compound in document.compounds or ():
         compounds.append(shifted(compound, len(tokens) - compound.start))
         tokens += document.tokens[compound.start : compound.end]
-    return Document(tokens, compounds=compounds, script=document.script, location=document.location)
+        analyses += (document.analyses or [])[compound.start : compound.end]
+    bare = Document(tokens, compounds=compounds, script=document.script, location=document.location)
+    bare.analyses = None if document.analyses is None else analyses
+    return bare
 
 
 def members(document: Document) -> set[int]:

@@ -1,10 +1,11 @@
 """Bracket notation for compounds, a sentence a line: `saH <<SAstra-arTa>T6-vicakzaRaH>T7`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
-from nested_structs.errors import InputError
+from nested_structs.errors import InputError, Location
 from nested_structs.formats.json_stream import looks_like_json
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
@@ -12,6 +13,7 @@ from nested_structs.formats.target import Target
 from nested_structs.structures import Compound, Document
 from nested_structs.structures.brackets import parse_brackets, write_brackets
 from nested_structs.structures.compounds import check_compound, in_opening_order
+from nested_structs.structures.document import raw_document
 from nested_structs.text.sanskrit.labels import LABELS
 
 # Two components and a label; or a label, and the next bracket of its compound.
@@ -43,6 +45,20 @@ def _detect(source: Source) -> bool:
     are_codes = all(len(label) <= _FEW and not label.islower() for label in labels)
     are_names = for_sanskrit or not any(label.islower() for label in labels)
     return is_dense and (are_codes or (are_names and len(marked) > 1))
+
+
+def _read(source: Source) -> Iterator[Document | InputError]:
+    is_for_parser = source.may_be_text and source.task == "compounds"
+    return source.parse_lines(_parse_for_parser if is_for_parser else parse_brackets)
+
+
+def _parse_for_parser(line: str, location: Location) -> Document:
+    """A line with all its trees is labelled. Any other is text, whose brackets a parser keeps."""
+    with suppress(InputError):
+        document = parse_brackets(line, location)
+        if "<" not in line or all(compound.spans for compound in document.compounds or ()):
+            return document
+    return raw_document(line, location=location)
 
 
 def _write(documents: Iterable[Document], target: Target) -> None:
@@ -92,7 +108,7 @@ register_format(
         name="brackets",
         description="compounds in bracket notation, a sentence a line",
         detect=_detect,
-        read=lambda source: source.parse_lines(parse_brackets),
+        read=_read,
         write=_write,
         holds=("compounds", "text"),
         fallback=True,
