@@ -129,4 +129,14 @@ def _sandhi(joined):
     return lines, sum(len(json.loads(line)["text"].split()) for line in lines)
 
 
-_SENTENCES = {"entities": _entities, "compounds": _compounds, "sandhi": _sandhi}
+def _morphology(joined):
+    lines = [line + "\n" for line in islice(_fixture("morphology/train.jsonl"), sum(joined))]
+    return lines, sum(len(json.loads(line)["analyses"]) for line in lines)
+
+
+_SENTENCES = {
+    "entities": _entities,
+    "compounds": _compounds,
+    "sandhi": _sandhi,
+    "morphology": _morphology,
+}
