@@ -1,6 +1,6 @@
 """The CPU time of a record, from PubMed XML through Ray to Parquet, on a cluster of this machine.
 
-In scripts/, run `python -m benchmarks.cluster FEW MANY [--int8]`. Each is a file, a folder or a
+In scripts/, run `python -m benchmarks.cluster FEW MANY`. Each is a file, a folder or a
 glob of PubMed XML. The job on FEW gives the cost of starting, which is taken off that of MANY.
 """
 
@@ -20,9 +20,9 @@ from nested_structs.serving.ray import predict, read_articles
 PUBMED_RECORDS = 38_000_000
 
 
-def cost_of_a_record(few: str, many: str, int8: bool) -> dict[str, float]:
+def cost_of_a_record(few: str, many: str) -> dict[str, float]:
     with local_cluster(2):
-        _, small, large = (_measure(source, int8) for source in (few, few, many))  # One warms up.
+        _, small, large = map(_measure, (few, few, many))  # One warms up.
     extra = {key: large[key] - small[key] for key in large}
     each = {f"{key}_a_record": extra[key] / extra["records"] for key in ("cpu_seconds", "bytes")}
     return {
@@ -33,9 +33,9 @@ def cost_of_a_record(few: str, many: str, int8: bool) -> dict[str, float]:
     }
 
 
-def _measure(source: str, int8: bool) -> dict[str, float]:
+def _measure(source: str) -> dict[str, float]:
     """Counts the driver and all of Ray. An actor ends with its job, so the times are polled."""
-    tagged = predict(read_articles(source), "builtin:biomed", actors=1, int8=int8)
+    tagged = predict(read_articles(source), "builtin:biomed", actors=1)
     before = _cpu_seconds()
     latest = dict(before)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
@@ -65,5 +65,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("few")
     parser.add_argument("many")
-    parser.add_argument("--int8", action="store_true")
     print(json.dumps(cost_of_a_record(**vars(parser.parse_args())), indent=2))

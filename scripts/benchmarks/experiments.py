@@ -5,12 +5,12 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from benchmarks import server as clients
 from benchmarks.timing import measure, measure_in_turns
-from benchmarks.workers import LENGTHS
 from nested_structs.files import atomic_write
 from nested_structs.formats import read_documents
 
@@ -26,43 +26,56 @@ CORPORA = {
     NECTI: "necti",
     PRINTED: "necti --raw-text",
 }
+TEXTS = {
+    "builtin:genia": GENIA / "*_abstracts.jsonl",
+    "builtin:biomed": GENIA / "*_abstracts.jsonl",
+    "builtin:necti": NECTI,
+    "builtin:sandhi": PRINTED,
+    "builtin:sanskrit": PRINTED,
+}
 
 ALLENNLP = [sys.executable, "-m", "allennlp"]
 WORKER = [sys.executable, Path(__file__).with_name("workers.py")]
-THROUGHPUT = [sys.executable, Path(__file__).with_name("throughput.py")]
 IMPORTS = [sys.executable, "-c", "import torch; from transformers import AutoModel"]
 
+LENGTHS = (16, 32, 64, 128, 256, 512)
 SENTENCE = (
     "Expression of the IL-2 receptor alpha gene in activated human T lymphocytes depends on the "
     "binding of NF-kappa B to its promoter."
 )
 
 _SPANNING_TREE = "model.use_mst_decoding_for_validation"
+# Speed needs only enough training for a model to find about as many spans as it should.
+_BRIEFLY = {"trainer.num_epochs": 1, "dataset_reader.max_instances": 1500}
 
 Report = dict[str, Any]
 
 
-def _train_once(config: str, overrides: dict[str, Any] | None = None) -> Path:
+def _train_once(config: str, overrides: dict[str, Any]) -> Path:
     """Returns the run of a shipped config, and trains it first if need be."""
-    run = Path(FOLDER if overrides else "runs", Path(config).name)
+    run = FOLDER / Path(config).name
     if not (run / "model.tar.gz").exists():
         command = [*ALLENNLP, "train", f"training_config/{config}.jsonnet", "-s", str(run)]
-        command += ["--recover" if (run / "vocabulary").exists() else "--force"]
-        subprocess.run([*command, "-o", json.dumps(overrides or {})], check=True, stdout=sys.stderr)
+        subprocess.run([*command, "-f", "-o", json.dumps(overrides)], check=True, stdout=sys.stderr)
     return run
 
 
-def _write_texts(data: Path, copies: int) -> Path:
-    """Writes the texts of a corpus, or of a glob of its files, one a line, `copies` times over."""
-    path = FOLDER / f"{data.parent.name}-{data.stem.replace('*', 'all')}-{copies}.txt"
-    with atomic_write(path) as file:
-        file.write("".join(f"{document.text}\n" for document in read_documents(data)) * copies)
-    return path
+def _write_texts(data: Path, copies: int = 1, first: int | None = None) -> Path:
+    """Writes the texts of a corpus, or its `first` ones, one a line and `copies` times over."""
+    name = f"{data.parent.name}-{data.stem.replace('*', 'all')}-{first or 'all'}-{copies}.txt"
+    texts = [document.text for document in islice(read_documents(data), first)]
+    with atomic_write(FOLDER / name) as file:
+        file.write("".join(f"{text}\n" for text in texts) * copies)
+    return FOLDER / name
 
 
 def _predict(model: str, data: Path, *options: object) -> list[object]:
     output = FOLDER / "predictions.jsonl"
     return [*ALLENNLP, "predict", model, data, "--output-file", output, *options]
+
+
+def _load(model: object, texts: Path, **options: object) -> list[object]:
+    return [*WORKER, "ours", model, texts, json.dumps(options)]
 
 
 def _compare(commands: dict[str, list[object]], rounds: int) -> Report:
@@ -73,75 +86,57 @@ def _compare(commands: dict[str, list[object]], rounds: int) -> Report:
     return figures
 
 
+def built_in(rounds: int) -> Report:
+    """Each built-in model as it comes and in float32, on texts that do not repeat."""
+    report = {}
+    for model, data in TEXTS.items():
+        texts = _write_texts(data)
+        commands = {"int8": _load(model, texts), "float32": _load(model, texts, int8=False)}
+        report[model] = _compare(commands, rounds)
+    return report
+
+
 def entities(rounds: int) -> Report:
-    """builtin:genia against spaCy's spancat, on the raw test abstracts."""
-    peer = Path("runs/spancat")
-    if not (peer / "model").exists():
-        subprocess.run([*WORKER, "train_spancat", GENIA, peer], check=True, stdout=sys.stderr)
-    commands = {
-        "builtin:genia": [*WORKER, "ours", "builtin:genia", ABSTRACTS],
-        "spancat": [*WORKER, "spacy_spancat", peer / "model", ABSTRACTS],
-    }
+    """builtin:genia against spaCy's spancat and flat tagger, and a tagger on BERT-base."""
+    texts = _write_texts(ABSTRACTS)
+    commands = {"builtin:genia": _load("builtin:genia", texts)}
+    for component in ("spancat", "ner"):
+        if not (run := FOLDER / component).exists():
+            train = [*WORKER, "train_spacy_peer", component, GENIA / "train.jsonl", run]
+            subprocess.run(train, check=True, stdout=sys.stderr)
+        commands[component] = [*WORKER, "spacy_peer", run, texts]
+    commands["bert"] = [*WORKER, "bert_peer", _write_texts(ABSTRACTS, first=15)]
     return _compare(commands, rounds)
 
 
 def compounds(rounds: int) -> Report:
     """builtin:necti against allennlp-models' parser at the paper's size, with each decoder."""
-    # Validating with the spanning tree would take longer than the training.
-    peer = _train_once("baselines/biaffine_parser", {_SPANNING_TREE: False, "trainer.patience": 2})
+    peer = _train_once("baselines/biaffine_parser", _BRIEFLY | {_SPANNING_TREE: False})
+    few = _write_texts(NECTI, first=300)
     commands = {
-        "builtin:necti": [*WORKER, "ours", "builtin:necti", NECTI],
-        "biaffine_parser": [*WORKER, "ours", peer, NECTI, json.dumps({_SPANNING_TREE: True})],
-        "biaffine_parser_greedy": [*WORKER, "ours", peer, NECTI],
+        "builtin:necti": _load("builtin:necti", _write_texts(NECTI)),
+        "biaffine_parser": _load(peer, few, overrides={_SPANNING_TREE: True}),
+        "biaffine_parser_greedy": _load(peer, few),
     }
     return _compare(commands, rounds)
 
 
-def built_in(rounds: int) -> Report:
-    """Each built-in model in float32 and with int8, on texts that do not repeat."""
-    abstracts, printed = GENIA / "*_abstracts.jsonl", PRINTED.with_stem("*")
-    corpora = {
-        "genia": abstracts,
-        "biomed": abstracts,
-        "necti": NECTI.with_stem("*"),
-        "sandhi": printed,
-        "sanskrit": printed,
-    }
-    report = {}
-    for name, data in corpora.items():
-        command = [*THROUGHPUT, f"builtin:{name}", _write_texts(data, 1)]
-        commands = {"int8": [*command, json.dumps({"int8": True})], "float32": command}
-        report[f"builtin:{name}"] = _compare(commands, rounds)
-    return report
-
-
 def transformer(rounds: int) -> Report:
-    """MiniLM with int8 and without, and how much of prediction is not the transformer."""
-    # Speed does not need the whole training.
-    brief = {"trainer.num_epochs": 1, "dataset_reader.max_instances": 5000}
-    run = _train_once("lhbn_genia_minilm", brief)
-    command = [*WORKER, "with_transformer", run, SENTENCES]
-    return _compare({"int8": [*command, "int8"], "float32": command}, rounds)
+    """LHBN on MiniLM, with int8 and without."""
+    run, texts = _train_once("lhbn_genia_minilm", _BRIEFLY), _write_texts(ABSTRACTS, first=30)
+    return _compare({"int8": _load(run, texts, int8=True), "float32": _load(run, texts)}, rounds)
 
 
 def command_line(rounds: int) -> Report:
-    """All of `allennlp predict` against the model alone, on a larger file, and with two workers."""
+    """All of `allennlp predict` on a file, on ten copies of it, and on those with two workers."""
     report = {}
-    for model, data, copies in (("builtin:genia", ABSTRACTS, 2), ("builtin:necti", NECTI, 1)):
-        tenth, whole = _write_texts(data, copies), _write_texts(data, 10 * copies)
+    for model, data in (("builtin:genia", ABSTRACTS), ("builtin:necti", NECTI)):
         commands = {
-            "model_alone": [*WORKER, "model_alone", model, tenth],
-            "predict_a_tenth": _predict(model, tenth),
-            "predict": _predict(model, whole),
-            "two_workers": _predict(model, whole, "--workers", 2),
+            "once": _predict(model, _write_texts(data)),
+            "ten_times": _predict(model, tenfold := _write_texts(data, 10)),
+            "two_workers": _predict(model, tenfold, "--workers", 2),
         }
-        alone, small, large, two = (figures := measure_in_turns(commands, rounds)).values()
-        report[model] = {
-            **figures,
-            "share_of_the_models_speed": 10 * alone["seconds"] / large["process_seconds"],
-            "times_as_long_on_ten_times": large["process_seconds"] / small["process_seconds"],
-            "two_workers_are_times_as_fast": large["process_seconds"] / two["process_seconds"],
-        }
+        report[model] = measure_in_turns(commands, rounds)
     return report
 
 
@@ -150,7 +145,7 @@ def server(rounds: int) -> Report:
     data, turns = _write_texts(ABSTRACTS, 3), []
     texts = data.read_text(encoding="utf-8").splitlines()
     for _ in range(rounds):
-        direct = measure([*THROUGHPUT, "builtin:genia", data])["words_per_second"]
+        direct = measure(_load("builtin:genia", data))["words_per_second"]
         with clients.serving("builtin:genia") as running:
             wait = clients.latency(running, SENTENCE)
             served = clients.throughput(running, texts)["words_per_second"]
@@ -160,14 +155,14 @@ def server(rounds: int) -> Report:
 
 def server_load(rounds: int) -> Report:
     """32 clients for a minute in each round, all against one server."""
-    texts = _write_texts(ABSTRACTS, 1).read_text(encoding="utf-8").splitlines()
+    texts = _write_texts(ABSTRACTS).read_text(encoding="utf-8").splitlines()
     with clients.serving("builtin:genia") as running:
         return clients.load_test(running, texts, seconds=60 * rounds)
 
 
 def long_document(rounds: int) -> Report:
     """All the test abstracts as one document, and that document ten times over."""
-    command = [*WORKER, "one_document", "builtin:genia", _write_texts(ABSTRACTS, 1)]
+    command = [*WORKER, "one_document", "builtin:genia", _write_texts(ABSTRACTS)]
     figures = measure_in_turns({"once": [*command, 1], "ten_times": [*command, 10]}, rounds)
     return {
         **figures,
@@ -197,10 +192,11 @@ def sentence_length(rounds: int) -> Report:
     from matplotlib.figure import Figure
 
     configs = {"LHBN": "lhbn_genia_lstm", "Biaffine span classifier": "baselines/biaffine_entities"}
-    runs = {
-        name: _train_once(config, {"trainer.num_epochs": 1}) for name, config in configs.items()
+    briefly = _BRIEFLY | {"dataset_reader.max_instances": 4000, "warmup_steps": 10}
+    runs = {name: _train_once(config, briefly) for name, config in configs.items()}
+    commands = {
+        name: [*WORKER, "by_length", run, SENTENCES, *LENGTHS] for name, run in runs.items()
     }
-    commands = {name: [*WORKER, "by_length", run, SENTENCES] for name, run in runs.items()}
     figures = measure_in_turns(commands, rounds)
 
     plot = Figure(figsize=(6, 3.4), layout="constrained")

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from nested_structs.formats import read_documents, write_documents
-from nested_structs.structures.records import from_record
+from nested_structs.formats import read_documents
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 
@@ -13,6 +12,7 @@ SCRIPTS = Path(__file__).parents[2] / "scripts"
 @pytest.fixture
 def part(monkeypatch):
     monkeypatch.syspath_prepend(SCRIPTS)
+    monkeypatch.syspath_prepend(SCRIPTS / "benchmarks")  # As it is for workers.py, a script.
     return lambda name: importlib.import_module(f"benchmarks.{name}")
 
 
@@ -41,18 +41,18 @@ def test_a_contender_that_fails_ends_the_benchmark(part):
         part("timing").measure([sys.executable, "-c", "raise SystemExit(1)"])
 
 
-def test_ours_is_scored_from_raw_text(part, tmp_path):
-    mentions = [(4, 13, "DNA"), (4, 8, "protein"), (17, 19, "RNA")]  # No model finds the last.
-    entities = [{"start_char": a, "end_char": b, "type": label} for a, b, label in mentions]
-    gold = from_record({"text": "The IL-2 gene is on.", "entities": entities})
-    write_documents([gold], tmp_path / "gold.jsonl", "jsonl")
-    figures = part("workers").ours("builtin:genia", tmp_path / "gold.jsonl")
-    assert figures["f1"] == pytest.approx(0.8)
+def test_words_are_counted_at_white_space_after_a_warming_pass(part, tmp_path, monkeypatch):
+    workers, calls = part("workers"), []
+    (tmp_path / "texts.txt").write_text("IL-2 is on.\n" * 5)
+    monkeypatch.setattr("time.process_time", lambda: 2.0 * len(calls))
+    assert workers._measure_speed(calls.append, tmp_path / "texts.txt") == {"words_per_second": 7.5}
+    assert list(map(len, calls)) == [3, 5]
 
 
 def test_the_model_alone_gets_every_word(part, fixtures):
     workers = part("workers")
     documents = list(read_documents(fixtures / "lhbn/sentences.jsonl"))
-    batches = workers._ready_batches(workers.load("builtin:genia").steps[0], documents)
+    predictor = workers.load(fixtures / "archives/lhbn.tar.gz").steps[0]
+    batches = workers._collect_batches(predictor, documents)
     words = sum(int(batch["length"].sum()) for batch in batches)
     assert words == sum(len(document.tokens) for document in documents)
