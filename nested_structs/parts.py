@@ -38,8 +38,8 @@ import nested_structs.sandhi.model
 import nested_structs.sandhi.predictor
 import nested_structs.sandhi.reader
 import nested_structs.sandhi.segmenter
-import nested_structs.training.distillation
-import nested_structs.training.fine_tuning
+import nested_structs.training.expansion.distillation
+import nested_structs.training.expansion.fine_tuning
 import nested_structs.training.optimization
 import nested_structs.training.samplers
 import nested_structs.training.trainer

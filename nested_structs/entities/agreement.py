@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import compress, count
 from typing import NamedTuple
 
 from allennlp.common import FromParams
@@ -98,6 +100,7 @@ def _are_rivals(one: Span, other: Span) -> bool:
     return one.type == other.type or (one.start - other.start) * (one.end - other.end) > 0
 
 
+@lru_cache(maxsize=2**16)
 def _fold_case(word: str) -> str:
     """A word without the capital that it has at the start of a sentence."""
     return word.lower() if len(word) > 3 and word.istitle() else word
@@ -137,8 +140,9 @@ def _find_free_places(
     for number, (sentence, folded) in enumerate(zip(sentences, words, strict=True)):
         likely = (span for span in sentence.spans if (span.score or 0.0) >= _LIKELY)
         inside = {edge for span in likely for edge in range(span.start + 1, span.end)}
-        for start, word in enumerate(folded):
-            for end in (start + length for length in lengths.get(word, ())):
+        for start in compress(count(), map(lengths.__contains__, folded)):
+            for length in lengths[folded[start]]:
+                end = start + length
                 is_free = end <= len(folded) and start not in inside and end not in inside
                 if is_free and folded[start:end] in names:
                     places[folded[start:end]].append((number, start, end))

@@ -29,7 +29,6 @@ from nested_structs.text.tokens import Offsets, align, joined_offsets, tokenize
 
 logger = logging.getLogger(__name__)
 
-_make_token = lru_cache(maxsize=2**16)(Token)
 _TREEBANK_MARKS = {
     "-LRB-": "(",
     "-RRB-": ")",
@@ -160,8 +159,10 @@ class EntityReader(DatasetReader):
         firsts = (bisect_left(offsets, (s.start_char, 0)) for s in sections_of(document))
         starts = [words[first][0] for first in firsts if first < len(words)]
         sentences = split_sentences(read, words, None, starts=starts, printed=self._normalize)
+        document.offsets, document.sentences, document.forms = offsets, sentences, None
+        if is_tokenized:
+            return
         document.forms = [read[start:end] for start, end in words] if plain else None
-        document.offsets, document.sentences = offsets, sentences
         if plain and plain.citations:
             _add_unread_tokens(document, plain.citations)
         tokens = [text[start:end] for start, end in document.offsets]
@@ -240,11 +241,9 @@ class EntityReader(DatasetReader):
         return [form[start:end] for start, end in self._tokenize(form)]
 
     def _make_tokens(self, window: Window, pos: Optional[list[str]]) -> list[Token]:
-        words = map(shorten_word, window.words)
         if self._use_pos and pos:
-            pairs = zip(words, window.tokens, strict=True)
-            return [_make_token(word, tag_=pos[token]) for word, token in pairs]
-        return list(map(_make_token, words))
+            return list(map(_make_token, window.words, map(pos.__getitem__, window.tokens)))
+        return list(map(_make_token, window.words))
 
     def make_instance(self, words: list[Token], start: int, end: int) -> Instance:
         """Makes the instance of `words[start:end]`. The other words are its context."""
@@ -276,6 +275,13 @@ class EntityReader(DatasetReader):
             instance["pieces"].token_indexers = {"transformer": self._transformer_indexer}
 
 
+@lru_cache(maxsize=2**16)
+def _make_token(word: str, tag: Optional[str] = None) -> Token:
+    """Returns one token for all of a word's places, which batching then indexes once."""
+    return Token(shorten_word(word), tag_=tag)
+
+
+@lru_cache(maxsize=2**10)
 def _make_integer_field(value: int) -> TensorField:
     return TensorField(numpy.array(value, dtype=numpy.int64))
 

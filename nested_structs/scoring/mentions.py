@@ -7,14 +7,6 @@ from typing import NamedTuple
 from nested_structs.structures.document import Document, Span
 
 
-class Mention(Span):
-    """What the viewer and `inspect` still call a `Span`."""
-
-    @staticmethod
-    def from_span(span: Span) -> Span:
-        return span
-
-
 def entity_mentions(document: Document) -> list[Span]:
     """Returns the document's distinct mentions, the discontinuous ones too.
 

@@ -41,12 +41,15 @@ def to_record(document: Document) -> dict[str, Any]:
     labels = label_records.to_keys(document)
     users = document.extra
     if users and users.keys() & (ours.keys() | labels.keys()):
-        # A `doc_id` among the user's keys is ours as they wrote it: a number, for instance.
-        ours, labels = (
-            {PREFIX * (key in users and key != "doc_id") + key: part[key] for key in part}
-            for part in (ours, labels)
-        )
+        ours, labels = _prefix_clashes(ours, users), _prefix_clashes(labels, users)
     return {key: value for key, value in ours.items() if value is not None} | users | labels
+
+
+def _prefix_clashes(ours: dict[str, Any], users: dict[str, Any]) -> dict[str, Any]:
+    """Prefixes each of our keys that the user's record has too."""
+    # A `doc_id` among the user's keys is ours as they wrote it: a number, for instance.
+    clashes = users.keys() - {"doc_id"}
+    return {PREFIX + key if key in clashes else key: value for key, value in ours.items()}
 
 
 def _hides(document: Document) -> bool:

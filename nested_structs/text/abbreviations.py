@@ -19,6 +19,8 @@ class Definition(NamedTuple):
 
 def find_definitions(words: Sequence[str]) -> Iterator[Definition]:
     """Each short form in brackets whose letters stand, in order, in the words before it."""
+    if "(" not in words:
+        return
     for bracket in (place for place, word in enumerate(words) if word == "("):
         ends = range(bracket + 2, min(bracket + 2 + _MAX_TOKENS, len(words)))
         end = next((place for place in ends if words[place] in (")", ";", ",")), bracket)

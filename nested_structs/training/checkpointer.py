@@ -91,6 +91,3 @@ class AtomicCheckpointer(Checkpointer):
         point = f"e{epochs_completed}_b{batches_in_epoch_completed}"
         for path in Path(self._serialization_dir).glob(f"*_state_{point}[._]*"):
             path.unlink()
-
-
-WholeCheckpointer = AtomicCheckpointer

@@ -15,7 +15,7 @@ from allennlp.models import Model
 from allennlp.training import Checkpointer, GradientDescentTrainer
 
 from nested_structs.archives import load_archive
-from nested_structs.training.checkpointer import WholeCheckpointer
+from nested_structs.training.checkpointer import AtomicCheckpointer
 from nested_structs.training.trainer import RobustTrainer
 from tests.processes import ROOT, allennlp
 
@@ -113,7 +113,7 @@ def test_a_stock_run_folder_is_no_glob(stock, tmp_path):
 def test_our_models_get_our_trainer_unnamed(settings, ours, tmp_path):
     ours["trainer"].update(settings)
     trainer = trainer_of(ours, tmp_path)
-    assert (type(trainer), type(trainer._checkpointer)) == (RobustTrainer, WholeCheckpointer)
+    assert (type(trainer), type(trainer._checkpointer)) == (RobustTrainer, AtomicCheckpointer)
 
 
 def test_train_model_gives_the_hosts_logging_back(ours, tmp_path, capsys):

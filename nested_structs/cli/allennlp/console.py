@@ -121,7 +121,8 @@ class _Console(Messages):
         return record.levelno >= lowest and not str(record.msg).startswith(_NEEDLESS_WARNINGS)
 
     def format(self, record: logging.LogRecord) -> str:
-        return "warning: " * (record.levelno == logging.WARNING) + super().format(record)
+        message = super().format(record)
+        return f"warning: {message}" if record.levelno == logging.WARNING else message
 
 
 class _LogOnly(allennlp_tqdm.TqdmToLogsWriter):

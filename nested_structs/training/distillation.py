@@ -1,1 +1,0 @@
-import nested_structs.training.expansion.distillation  # noqa: F401

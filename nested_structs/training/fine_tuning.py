@@ -1,1 +1,0 @@
-import nested_structs.training.expansion.fine_tuning  # noqa: F401
