@@ -12,11 +12,28 @@ from nested_structs.scoring.alignment import UNKNOWN_FORM, Pair, align, segments
 from nested_structs.scoring.mentions import bracket_mentions, entity_mentions
 from nested_structs.scoring.selection import Selection
 from nested_structs.structures.brackets import gaps
+from nested_structs.structures.checking import PERSON, get_checked
 from nested_structs.structures.document import Document, Span
 from nested_structs.structures.fields import REVIEW_REASON
-from nested_structs.viewer.marks import Mark, Verdicts, create_marks
+from nested_structs.viewer.marks import Mark, Verdicts, create_marks, is_doubtful
 
 Extent = tuple[int, int]
+
+
+class Answer(NamedTuple):
+    """What a model or a person says of a word, besides any span: its cut, or its analysis."""
+
+    key: str
+    """`word:2` of the record's `words`, or `token:2`."""
+    characters: Extent
+    lines: tuple[str, ...]
+    """The cut; or the lemma, and the analysis in short and in full."""
+    score: float | None = None
+    is_by_person: bool = False
+
+    @property
+    def is_doubtful(self) -> bool:
+        return is_doubtful(self.score)
 
 
 class Wording(NamedTuple):
@@ -24,6 +41,8 @@ class Wording(NamedTuple):
 
     text: str
     offsets: list[Extent]
+    analyses: Sequence[Answer] = ()
+    """One for each token, or none."""
 
     def characters(self, start: int, end: int) -> Extent:
         return self.offsets[start][0], self.offsets[end - 1][1]
@@ -89,6 +108,9 @@ class Drawing:
     regions: list[Region]
     reason: str = ""
     """Why `review` lists the record."""
+    cuts: Sequence[Answer] = ()
+    """One for each printed word, where the record has `words`."""
+    is_checked: bool = False
 
     @property
     def marks(self) -> list[Mark]:
@@ -97,6 +119,12 @@ class Drawing:
     @property
     def is_sanskrit(self) -> bool:
         return bool(self.regions) or self.printed is not None
+
+    def count_doubts(self) -> int:
+        """Counts the spans, cuts and analyses that are doubtful."""
+        marks = [mark for mark in self.marks if mark.piece == 0]
+        answers: list[Mark | Answer] = [*marks, *self.cuts, *self.wording.analyses]
+        return sum(answer.is_doubtful for answer in answers)
 
     def list_mentions(self) -> list[Mark]:
         """Returns the first mark of each span that has more to show than its label can hold."""
@@ -170,14 +198,14 @@ def create_drawings(
 
 
 def _mark_entities(document: Document, wording: Wording) -> list[Mark]:
-    marks = create_marks(sorted(document.mentions), wording.quote)
-    sources = {mark.span.source or "" for mark in marks}
+    marks = sorted(create_marks(document.mentions, wording.quote), key=lambda mark: mark.span)
+    sources = {mark.span.source or "" for mark in marks} - {PERSON}
     if len(sources) < 2:
         return marks
     names = {source: PurePath(source.removeprefix("builtin:")).name for source in sources}
     if len(set(names.values())) < len(sources):  # Such as two runs' model.tar.gz.
         names = {source: source for source in sources}
-    return [replace(mark, source_label=names[mark.span.source or ""]) for mark in marks]
+    return [replace(mark, source_label=names.get(mark.span.source or "", "")) for mark in marks]
 
 
 def _judge_entities(pair: Pair, wording: Wording) -> list[Mark]:
@@ -201,7 +229,24 @@ def _create_drawing(
         if printed is not None and document.offsets:
             region.printed = document.characters(region.shown.start, region.shown.end)
     reason = str(document.extra.get(REVIEW_REASON, ""))
-    return Drawing(number, document.doc_id, wording, printed, entities, regions, reason)
+    cuts, is_checked = _list_cuts(document), bool(get_checked(document))
+    return Drawing(
+        number, document.doc_id, wording, printed, entities, regions, reason, cuts, is_checked
+    )
+
+
+def _list_cuts(document: Document) -> list[Answer]:
+    return [
+        Answer(
+            f"word:{number}",
+            (word["start_char"], word["end_char"]),
+            (str(word.get("segmented", "")),),
+            word.get("score"),
+            word.get("source") == PERSON,
+        )
+        for number, word in enumerate(document.details.get("words", ()))
+        if type(word.get("start_char")) is type(word.get("end_char")) is int
+    ]
 
 
 def _create_wording(document: Document) -> Wording:
@@ -223,8 +268,8 @@ def _create_sides(document: Document, wording: Wording, extents: list[Extent]) -
     """Returns each extent's brackets, in the order in which they open."""
     sides = [Side(wording, start, end, []) for start, end in extents]
     starts = [start for start, _ in extents]
-    for compound in document.compounds or ():
-        marks = create_marks(compound.spans, wording.quote, is_bracket=True)
+    for number, compound in enumerate(document.compounds or ()):
+        marks = create_marks(compound.spans, wording.quote, number)
         sides[bisect_right(starts, compound.start) - 1].marks.extend(marks)
     return sides
 

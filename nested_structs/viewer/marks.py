@@ -3,14 +3,23 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from nested_structs.scoring.mentions import match
+from nested_structs.structures.checking import PERSON
 from nested_structs.structures.document import LINK_KEYS, Span
 from nested_structs.text.sanskrit.labels import LABELS
 
 VERDICT_SIGNS = {"right": "✓", "boundary": "↔", "label": "≠", "missed": "−", "spurious": "+"}
 """The kinds of match, by the names that `score` gives them."""
+DOUBT = 0.7
+"""An answer that scores less is drawn as doubtful."""
+
+
+def is_doubtful(score: object) -> bool:
+    """Returns whether a model gave this score to an answer that a person should look at."""
+    return isinstance(score, int | float) and score < DOUBT
 
 
 class Meaning(NamedTuple):
@@ -37,6 +46,8 @@ class Mark:
     text: str
     """The words of the whole span."""
     is_bracket: bool = False
+    key: str = ""
+    """Which span of its record it is: `mention:2` of `mentions`, or `bracket:0:1` of a compound."""
     verdict: str | None = None
     """One of `VERDICT_SIGNS`, where there is gold to compare with."""
     gold_type: str | None = None
@@ -51,6 +62,14 @@ class Mark:
     @property
     def is_error(self) -> bool:
         return self.verdict not in (None, "right")
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.verdict is None and is_doubtful(self.span.score)
+
+    @property
+    def is_by_person(self) -> bool:
+        return self.span.source == PERSON
 
     @property
     def types(self) -> list[str]:
@@ -105,6 +124,11 @@ class Node:
     mark: Mark | None = None
     children: list["Node"] = field(default_factory=list)
 
+    @cached_property
+    def height(self) -> int:
+        """The brackets on the longest way down to a token, its own among them."""
+        return max((child.height + 1 for child in self.children), default=0)
+
 
 def look_up_meaning(label: str) -> Meaning:
     return Meaning(LABELS[label].name, LABELS[label].gloss) if label in LABELS else Meaning()
@@ -123,9 +147,15 @@ def format_attributes(span: Span) -> dict[str, str]:
 
 
 def create_marks(
-    spans: Iterable[Span], quote: Callable[[Span], str], is_bracket: bool = False
+    spans: Iterable[Span], quote: Callable[[Span], str], compound: int | None = None
 ) -> list[Mark]:
-    return [Mark(*piece, span, quote(span), is_bracket) for span in spans for piece in span.pieces]
+    """Marks a record's mentions, or the brackets of its compound of this number."""
+    prefix = "mention" if compound is None else f"bracket:{compound}"
+    return [
+        Mark(*piece, span, quote(span), compound is not None, f"{prefix}:{number}")
+        for number, span in enumerate(spans)
+        for piece in span.pieces
+    ]
 
 
 class Verdicts:

@@ -9,36 +9,63 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count, pairwise
+from itertools import count, groupby, pairwise
+from zlib import crc32
 
 from nested_structs.text.display import cell_width
-from nested_structs.viewer.drawing import Extent, Wording
+from nested_structs.text.sanskrit.labels import LABELS
+from nested_structs.viewer.drawing import Answer, Extent, Wording
 from nested_structs.viewer.marks import VERDICT_SIGNS, Mark
 
-GOLDEN_ANGLE = 137.5
-FIRST_HUE = 250
+# Types that occur together, which a hash might give hues that are hard to tell apart.
+_HUES = {
+    name: hue
+    for hue, names in {
+        250: "gene protein per person",
+        25: "disease dna org",
+        150: "chemical cell_type gpe",
+        85: "species rna fac",
+        310: "cellline cell_line loc",
+        200: "variant veh",
+    }.items()
+    for name in names.split()
+}
+# The tags of one class of compound share a hue.
+_CLASS_HUES = {"T": 250, "K": 200, "B": 25, "D": 150, "A": 310, "U": 85}
 
 # Estimates in pixels, for the font sizes of page.css: generous for labels, mean for words.
 LABEL_LETTER, LABEL_PADDING = 6.7, 8
 NARROW_LETTER, WIDE_LETTER, OTHER_LETTER = 4.8, 10.0, 8.5
 LONGEST_UNWRAPPED = 18
+MOST_LETTERS_BESIDE_LABEL = 24
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Palette(dict[str, int]):
-    """Each type's number. Successive numbers get hues that lie far apart."""
+    """Each type's number in one page."""
 
     def __missing__(self, type_: str) -> int:
         return self.setdefault(type_, len(self))
 
     def hue(self, type_: str) -> int:
-        return round(FIRST_HUE + self[type_] * GOLDEN_ANGLE) % 360
+        """Returns a hue that depends on the name alone, so that it is the same in every text."""
+        if type_ in LABELS and type_[0] in _CLASS_HUES:
+            return _CLASS_HUES[type_[0]]
+        return _HUES.get(type_.lower(), crc32(type_.encode(errors="replace")) % 18 * 20)
 
 
 def escape(value: object) -> str:
     """Escapes text for HTML. Control characters and lone surrogates become U+FFFD."""
-    return _CONTROLS.sub("\ufffd", html.escape(str(value)))
+    # A parser would drop a bare carriage return, and so shift the characters after it.
+    return _CONTROLS.sub("\ufffd", html.escape(str(value))).replace("\r", "&#13;")
+
+
+def write_state(answer: Mark | Answer) -> str:
+    """Writes the class, after a space, that tells a doubtful answer or a person's from the rest."""
+    if answer.is_by_person:
+        return " ns-person"
+    return " ns-doubt" if answer.is_doubtful else ""
 
 
 def draw_bars(wording: Wording, marks: list[Mark], extent: Extent, palette: Palette) -> str:
@@ -51,6 +78,7 @@ def draw_bars(wording: Wording, marks: list[Mark], extent: Extent, palette: Pale
     for mark in sorted(levels, key=lambda mark: (-mark.end, -levels[mark])):
         opening[extents[mark][0]].append(mark)
     edges = sorted({first, last, *(edge for extent in extents.values() for edge in extent)})
+    unbroken = {at for mark in marks for at in _find_label_letters(wording, mark)}
 
     parts: list[str] = []
     unclosed: list[tuple[Mark, int, bool]] = []  # the mark, its tag's index, whether it begins it
@@ -78,8 +106,30 @@ def draw_bars(wording: Wording, marks: list[Mark], extent: Extent, palette: Pale
         for mark, begins in reversed(interrupted):
             unclosed.append((mark, len(parts), begins))
             parts.append("")
-        parts.append(escape(wording.text[edge:next_edge]))
+        parts.append(_draw_letters(wording.text, range(edge, next_edge), unbroken))
     return "".join(parts)
+
+
+def _find_label_letters(wording: Wording, mark: Mark) -> range:
+    """Finds the letters above a long bar's label. A break there could push it off the line."""
+    first, last = wording.characters(mark.start, mark.end)
+    if last - first <= LONGEST_UNWRAPPED:
+        return range(0)
+    end, width = first, measure_label(mark)
+    while width > 0 and end < min(last, first + MOST_LETTERS_BESIDE_LABEL):
+        width -= _estimate_width(wording.text[end])
+        end += 1
+    return range(first, end)
+
+
+def _draw_letters(text: str, letters: range, unbroken: set[int]) -> str:
+    if unbroken.isdisjoint(letters):
+        return escape(text[letters.start : letters.stop])
+    html = []
+    for is_unbroken, run in groupby(letters, unbroken.__contains__):
+        words = escape("".join(text[at] for at in run))
+        html.append(f'<span class="ns-short">{words}</span>' if is_unbroken else words)
+    return "".join(html)
 
 
 def _find_shorter_neighbours(marks: list[Mark]) -> dict[Mark, list[Mark]]:
@@ -111,9 +161,14 @@ def _measure_rooms(wording: Wording, shorter: dict[Mark, list[Mark]]) -> dict[Ma
     for mark, others in shorter.items():
         width = _estimate_width(wording.surface(mark.start, mark.end))
         width += sum(2 * rooms[other] for other in others if mark.contains(other))
-        label_width = cell_width(_write_label(mark)) * LABEL_LETTER + LABEL_PADDING
-        rooms[mark] = max(0, round((label_width - width) / 2))
+        rooms[mark] = max(0, round((measure_label(mark) - width) / 2))
     return rooms
+
+
+def measure_label(mark: Mark) -> int:
+    """Estimates the width of a mark's label in pixels."""
+    sign = 2 if write_state(mark) else 0
+    return round((cell_width(_write_label(mark)) + sign) * LABEL_LETTER + LABEL_PADDING)
 
 
 def _estimate_width(words: str) -> float:
@@ -187,10 +242,11 @@ def _open_mark(mark: Mark, palette: Palette, classes: str, style: str, is_counte
     if mark.is_gold:
         classes += " ns-gold"
     values = {
-        "class": f"ns-mark {classes}",
+        "class": f"ns-mark {classes}{write_state(mark)}",
         "style": f"--hue:{palette.hue(mark.span.type)};{style}",
         "title": "\n".join(_describe(mark)),
         "data-label": _write_label(mark),
+        "data-span": mark.key,
     }
     if mark.span.score is not None:
         values["data-score"] = f"{mark.span.score:.2f}"

@@ -18,8 +18,10 @@
     for (const record of records) {
       const spans = all(record, "[data-types]");
       for (const span of spans) span.classList.toggle("ns-off", !keeps(span));
-      const isKeptWhole = allTypes && (!errorsOnly || record.querySelector(".ns-missegmented"));
-      record.hidden = !isKeptWhole && !spans.some(keeps);
+      for (const part of [record, ...all(record, ".ns-line")]) {
+        const isKeptWhole = allTypes && (!errorsOnly || part.querySelector(".ns-missegmented"));
+        part.hidden = !isKeptWhole && !all(part, "[data-types]").some(keeps);
+      }
     }
     const shown = records.filter((record) => !record.hidden).length;
     const total = records.length === 1 ? "1 record" : `${format(records.length)} records`;
@@ -29,7 +31,7 @@
 
   // A type's own counters, such as `gold:0`, stay as they are when another type is picked.
   function showCounts(view, { keepsVerdict, keeps }) {
-    const counts = { missegmented: all(view, ".ns-record:not([hidden]) .ns-missegmented").length };
+    const counts = { missegmented: all(view, ".ns-missegmented:not([hidden] *)").length };
     for (const mark of all(view, "[data-counters]")) {
       for (const counter of mark.dataset.counters.split(" ")) {
         const isCounted = counter.includes(":") ? keepsVerdict(mark) : keeps(mark);
@@ -49,11 +51,14 @@
 
   function start() {
     for (const view of all(document, ".nested-structs")) {
-      view.onchange = () => update(view);
       if (view.querySelector(":checked")) update(view);
     }
   }
 
+  // The served page draws its views later, so the listener is the document's.
+  document.addEventListener("change", ({ target }) => {
+    if (target.closest(".ns-controls")) update(target.closest(".nested-structs"));
+  });
   start();
   // After Back, a browser restores the switches later than this script runs, and with no event.
   addEventListener("pageshow", () => setTimeout(start));

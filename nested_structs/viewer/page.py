@@ -9,18 +9,12 @@ from importlib.resources import files
 from nested_structs.structures.document import Document
 from nested_structs.viewer.drawing import EVERYTHING, Drawing, Filter, create_drawings
 from nested_structs.viewer.marks import VERDICT_SIGNS
-from nested_structs.viewer.markup import (
-    Palette,
-    draw_bars,
-    escape,
-    list_counters,
-    write_filter_keys,
-    write_verdict,
-)
+from nested_structs.viewer.markup import Palette, draw_bars, escape, list_counters
+from nested_structs.viewer.tables import draw_tables
 from nested_structs.viewer.trees import draw_legend, draw_sanskrit
 
 PAGE = """<!DOCTYPE html>
-<html>
+<html lang="en">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy"
@@ -29,7 +23,10 @@ PAGE = """<!DOCTYPE html>
 <title>Nested structures</title>
 </head>
 <body class="ns-page">
+<main>
+<h1 class="ns-unseen">Nested structures</h1>
 {body}
+</main>
 </body>
 </html>
 """
@@ -53,6 +50,24 @@ def to_html(
 
 def render(records: Sequence[Drawing], fragment: bool = False, wanted: Filter = EVERYTHING) -> str:
     """Returns the HTML of every record. `wanted` only sets the switches of its filters."""
+    view = draw_view(records, wanted)
+    body = f"<style>{read_style()}</style>\n{view}<script>{read_script()}</script>"
+    if fragment:
+        return f"<div>{body}</div>"
+    return PAGE.format(script=hash_script(read_script()), body=body)
+
+
+def draw_view(
+    records: Sequence[Drawing], wanted: Filter = EVERYTHING, is_editable: bool = False
+) -> str:
+    """Draws records under their switches, for a page that has `read_style` and `read_script`.
+
+    # Parameters
+
+    records : the drawings.
+    wanted : the state of the switches.
+    is_editable : whether each row of the tables has a button, and the legend comes last.
+    """
     marks = [mark for drawing in records for mark in drawing.marks if mark.piece == 0]
     types = Counter(type_ for mark in marks for type_ in mark.types)
     types.update(dict.fromkeys(sorted(wanted.types), 0))
@@ -62,16 +77,20 @@ def render(records: Sequence[Drawing], fragment: bool = False, wanted: Filter = 
     controls = _draw_type_filter(counts, palette, wanted) + _draw_verdicts(counts, wanted)
     total = "1 record" if len(records) == 1 else f"{len(records):,} records"
     is_short = len(records) <= MOST_RECORDS_WITH_OPEN_TABLES
-    body = (
+    drawn = "".join(_draw_record(drawing, palette, is_short, is_editable) for drawing in records)
+    legend = draw_legend(marks, palette)
+    return (
         # The last two classes keep MathJax from reading users' text as formulas.
         '<div class="nested-structs tex2jax_ignore mathjax_ignore">\n'
-        f"<style>{_read_asset('page.css')}</style>\n"
-        f'<div class="ns-controls">{controls}<span class="ns-shown">{total}</span></div>\n'
-        f"{draw_legend(marks, palette)}"
-        f"{''.join(_draw_record(drawing, palette, is_short) for drawing in records)}"
-        f"<script>{read_script()}</script></div>"
+        '<div class="ns-controls" role="group" aria-label="Show only some types">'
+        f'{controls}<span class="ns-shown" role="status">{total}</span></div>\n'
+        f"{drawn + legend if is_editable else legend + drawn}</div>"
     )
-    return body if fragment else PAGE.format(script=hash_script(read_script()), body=body)
+
+
+def read_style() -> str:
+    """Returns the style sheet of every drawing."""
+    return _read_asset("page.css")
 
 
 def read_script() -> str:
@@ -88,38 +107,21 @@ def _read_asset(name: str) -> str:
     return files("nested_structs.viewer").joinpath(name).read_text(encoding="utf-8")
 
 
-def _draw_record(drawing: Drawing, palette: Palette, is_table_open: bool) -> str:
-    html = f'<div class="ns-name">{escape(drawing.doc_id)}</div>' if drawing.doc_id else ""
+def _draw_record(drawing: Drawing, palette: Palette, is_short: bool, is_editable: bool) -> str:
+    name = " · ".join(filter(None, [drawing.doc_id, "checked" if drawing.is_checked else ""]))
+    html = f'<div class="ns-name ns-title">{escape(name)}</div>' if name else ""
     if drawing.entities or not drawing.is_sanskrit:
         extent = 0, len(drawing.wording.text)
         words = draw_bars(drawing.wording, drawing.entities, extent, palette)
         html += f'<div class="ns-text" dir="auto">{words}</div>'
     if drawing.is_sanskrit:
         html += draw_sanskrit(drawing, palette)
-    html += _draw_table(drawing, palette, is_table_open)
+    is_open = is_short and any(mark.attributes for mark in drawing.entities)
+    html += draw_tables(drawing, palette, is_open, is_editable)
     if drawing.reason:
         html += f'<div class="ns-name">{escape(drawing.reason)}</div>'
-    return f'<div class="ns-record" data-number="{drawing.number}">{html}</div>\n'
-
-
-def _draw_table(drawing: Drawing, palette: Palette, is_open: bool) -> str:
-    """Lists the mentions that carry more than a label holds, with a column for each key."""
-    attributes = {mark: mark.attributes for mark in drawing.list_mentions()}
-    if not attributes:
-        return ""
-    keys = list(dict.fromkeys(key for of_mark in attributes.values() for key in of_mark))
-    header = "".join(f"<th>{escape(key)}</th>" for key in ("text", "type", "score", *keys))
-    rows = [f"<tr>{header}</tr>"]
-    for mark, of_mark in attributes.items():
-        score = "" if mark.span.score is None else f"{mark.span.score:.2f}"
-        values = [mark.text, write_verdict(mark, mark.span.type), score]
-        values += [of_mark.get(key, "") for key in keys]
-        cells = "".join(f"<td>{escape(value)}</td>" for value in values)
-        rows.append(f"<tr {write_filter_keys(mark, palette)}>{cells}</tr>")
-    return (
-        f'<details class="ns-table" {"open" if is_open else ""}>'
-        f"<summary>Details of the mentions</summary><table>{''.join(rows)}</table></details>"
-    )
+    classes = "ns-record ns-checked" if drawing.is_checked else "ns-record"
+    return f'<div class="{classes}" data-number="{drawing.number}">{html}</div>\n'
 
 
 def _draw_counter(counts: Counter[str], counter: str) -> str:
@@ -138,7 +140,8 @@ def _draw_type_filter(counts: Counter[str], palette: Palette, wanted: Filter) ->
         state = "checked" if type_ in wanted.types else ""
         switches.append(
             f'<label class="ns-type" style="--hue:{palette.hue(type_)}" '
-            f'title="Show only this type"><input type="checkbox" value="{number}" {state}>'
+            f'title="Show only this type"><input type="checkbox" value="{number}" '
+            f'data-type="{escape(type_)}" {state}>'
             f"<bdi>{escape(type_)}</bdi><small>{sums}</small></label>"
         )
     return "".join(switches)

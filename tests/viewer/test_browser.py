@@ -87,7 +87,7 @@ def test_right_to_left_text_keeps_its_order(show):
 def test_a_devanagari_tree_stands_over_its_components(show):
     page = show(to_html([parse_brackets("<<नील-उत्पल>K1-नेत्रा>Bs6 बाला")]))
     leaves = [leaf.bounding_box() for leaf in page.locator(".ns-leaf").all()]
-    assert page.locator(".ns-leaf").all_inner_texts() == ["नील", "उत्पल", "नेत्रा"]
+    assert page.locator(".ns-leaf").all_inner_texts() == ["नील-", "उत्पल-", "नेत्रा"]
     assert box(page, "Bs6")["y"] < box(page, "K1")["y"] < leaves[0]["y"] == leaves[2]["y"]
     assert leaves[0]["x"] < box(page, "K1")["x"] < leaves[2]["x"]
 
@@ -103,6 +103,33 @@ def test_a_verse_is_printed_above_its_trees_and_their_meanings(show, verse, widt
     tops = [page.locator(part).first.bounding_box()["y"] for part in parts]
     assert tops == sorted(set(tops))
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_copied_line_is_one_line_with_its_hyphens(show):
+    page = show(to_html([parse_brackets("saḥ <<nīla-utpala>K1-netrā>Bs6 <a-b>T6 bālā |")]))
+    page.locator(".ns-text").select_text()
+    assert page.evaluate("getSelection().toString()").strip() == "saḥ nīla-utpala-netrā a-b bālā |"
+
+
+def test_a_filter_hides_the_lines_without_its_type(show):
+    page = show(to_html([parse_brackets("<a-b>T6\n<c-d>K1")]))
+    page.click(".ns-type:has-text('K1')")
+    assert page.locator(".ns-line:visible").all_inner_texts() == ["c-d"]
+
+
+def test_no_label_runs_off_a_narrow_screen(show):
+    starts = range(30)
+    documents = [
+        entities("x " * n + "a b c d e f g h i j k l", (n, n + 12, "a_long_type")) for n in starts
+    ]
+    page = show(to_html(documents))
+    page.set_viewport_size({"width": 340, "height": 4000})
+    ends = page.locator(".ns-begins").evaluate_all(
+        "all => all.map(bar => bar.getClientRects()[0].left"
+        " + parseFloat(getComputedStyle(bar, '::before').width) + 8)"
+    )
+    page.set_viewport_size({"width": 700, "height": 700})
+    assert 290 < max(ends) <= 340
 
 
 def test_a_wrong_cut_is_an_error(show):
@@ -138,10 +165,10 @@ def test_counts_and_tables_follow_the_filters(show):
     assert counts(".ns-key") == [1, 1, 0, 2, 0]
     page.click(".ns-type:has-text('DNA')")
     assert (counts(".ns-key"), counts(".ns-type")) == ([1, 1, 0, 1, 0], [1, 3, 2, 0, 1, 0])
-    assert page.locator("td:visible").all_inner_texts() == ["a", "✓ DNA", "0.50", "1"]
+    assert page.locator("td:first-child:visible").all_inner_texts() == ["a", "b", "b c", "e"]
     page.click(".ns-errors-only")
     assert (counts(".ns-key"), counts(".ns-type")) == ([0, 1, 0, 1, 0], [0, 2, 1, 0, 1, 0])
-    assert page.locator("td:visible").count() == 0
+    assert page.locator("td:first-child:visible").all_inner_texts() == ["b", "b c", "e"]
 
 
 def test_the_filters_hold_after_back(browser, tmp_path):

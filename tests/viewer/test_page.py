@@ -150,7 +150,7 @@ def test_a_wrong_tree_has_the_gold_tree_beside_it():
 def test_the_gold_tree_keeps_its_own_cuts(verse):
     page = draw(verse, parse_brackets("<rāja-<puru-ṣaḥ>K1>T6 asti tathā api"))
     assert page.labels == ["✓ T6", "T6", "− K1"]
-    assert page.text == "rājapuruṣaḥrājapuruṣaḥ asti |tathā api ||"
+    assert page.text == "rāja-puruṣaḥrāja-puru-ṣaḥ asti |tathā api ||"
 
 
 def test_words_that_are_cut_otherwise_have_the_gold_beside_them():
@@ -185,3 +185,28 @@ def test_unlabelled_and_empty_records_are_drawn():
     assert draw(Document(["a", "b"])).text == "a b"
     assert draw(Document([], "", [], entities=[])).text == ""
     assert "0 records" in to_html([])
+
+
+def test_a_doubtful_answer_and_a_persons_are_told_from_the_rest():
+    spans = [Span(0, 1, "A", 0.14), Span(1, 2, "A", 0.92), Span(2, 3, "A", source="person")]
+    marks = draw(Document(list("abc"), entities=spans)).marks
+    states = [{"ns-doubt", "ns-person"}.intersection(mark["class"].split()) for mark in marks]
+    assert states == [{"ns-doubt"}, set(), {"ns-person"}]
+    assert [mark["data-span"] for mark in marks] == ["mention:0", "mention:1", "mention:2"]
+
+
+def test_a_types_colour_is_the_same_in_every_text():
+    def find_hue(*types):
+        spans = [Span(n, n + 1, type_) for n, type_ in enumerate(types)]
+        return draw(Document(list("abc"), entities=spans)).marks[0]["style"].split(";")[0]
+
+    assert find_hue("mine", "other", "other") == find_hue("mine") != find_hue("other")
+
+
+def test_the_legend_explains_what_a_paraphrase_lacks(verse):
+    details = verse.compounds[0].spans[0].details
+    assert "genitive" not in to_html([verse])
+    details["vigraha"] = "rāja{6} puruṣaḥ"
+    assert "{6} genitive" in to_html([verse])
+    details.update(vigraha="", name="ṣaṣṭhī-tatpuruṣa")
+    assert "A tag has no set paraphrase" in to_html([verse])
