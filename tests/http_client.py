@@ -48,7 +48,7 @@ class Client(NamedTuple):
 def finish(connection):
     with closing(connection):
         response = connection.getresponse()
-        body = response.read().decode()
+        body = response.read().decode(errors="surrogateescape")
     is_json = response.headers["Content-Type"] == "application/json"
     return Answer(response.status, json.loads(body) if is_json else body, response.headers)
 

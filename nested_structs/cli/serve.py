@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> None:
             os.environ.setdefault(variable, kernels)
         pipeline = spec.load()
         from nested_structs.serving.http.app import create_app
-        from nested_structs.serving.http.page import create_card
+        from nested_structs.serving.http.card import create_card
 
         card = create_card([args.model, *args.then], pipeline)
         server.run(create_app(pipeline, card, gate), listener, card.name)

@@ -122,13 +122,13 @@ def run_chunk(steps: Sequence[Step], chunk: Chunk) -> Chunk:
     task = get_tasks(steps)[0]
     marks_sources = task == "entities" and sum(hasattr(step, "source") for step in steps) > 1
     with _pause_garbage_collector():
-        chunk = [_strip_labels(x, task) if isinstance(x, Document) else x for x in chunk]
+        chunk = [strip_labels(x, task) if isinstance(x, Document) else x for x in chunk]
         for step in steps:
             chunk = _run_step(step, chunk, task, _get_name(step) if marks_sources else None)
     return chunk
 
 
-def _strip_labels(document: Document, task: str) -> Document:
+def strip_labels(document: Document, task: str) -> Document:
     """Returns a copy without the labels of `task`, and without the tokens that they have shaped."""
     if task == "entities":
         bare = without_mentions(document)

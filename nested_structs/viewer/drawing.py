@@ -15,6 +15,7 @@ from nested_structs.structures.brackets import gaps
 from nested_structs.structures.checking import PERSON, get_checked
 from nested_structs.structures.document import Document, Span
 from nested_structs.structures.fields import REVIEW_REASON
+from nested_structs.structures.grammar import describe
 from nested_structs.viewer.marks import Mark, Verdicts, create_marks, is_doubtful
 
 Extent = tuple[int, int]
@@ -118,13 +119,16 @@ class Drawing:
 
     @property
     def is_sanskrit(self) -> bool:
-        return bool(self.regions) or self.printed is not None
+        return bool(self.regions) or self.printed is not None or self._has_only_analyses
 
-    def count_doubts(self) -> int:
-        """Counts the spans, cuts and analyses that are doubtful."""
-        marks = [mark for mark in self.marks if mark.piece == 0]
-        answers: list[Mark | Answer] = [*marks, *self.cuts, *self.wording.analyses]
-        return sum(answer.is_doubtful for answer in answers)
+    @property
+    def _has_only_analyses(self) -> bool:
+        return bool(self.wording.analyses) and not self.entities
+
+    def list_doubts(self) -> list[str]:
+        """Returns the type of each doubtful span, and "" for each doubtful cut or analysis."""
+        spans = [mark.span.type for mark in self.marks if mark.piece == 0 and mark.is_doubtful]
+        return spans + ["" for word in (*self.cuts, *self.wording.analyses) if word.is_doubtful]
 
     def list_mentions(self) -> list[Mark]:
         """Returns the first mark of each span that has more to show than its label can hold."""
@@ -252,11 +256,26 @@ def _list_cuts(document: Document) -> list[Answer]:
 def _create_wording(document: Document) -> Wording:
     """Returns the document's text, or else its tokens, with the spaces and hyphens between them."""
     if document.segmented is None and document.text is not None and document.offsets is not None:
-        return Wording(document.text, document.offsets)
+        return _add_analyses(Wording(document.text, document.offsets), document)
     before, *after = gaps(document)
     parts = [before, *(part for pair in zip(document.tokens, after, strict=True) for part in pair)]
     ends = list(accumulate(map(len, parts)))
-    return Wording("".join(parts), list(zip(ends[:-1:2], ends[1::2], strict=True)))
+    offsets = list(zip(ends[:-1:2], ends[1::2], strict=True))
+    return _add_analyses(Wording("".join(parts), offsets), document)
+
+
+def _add_analyses(wording: Wording, document: Document) -> Wording:
+    analyses = [
+        Answer(
+            f"token:{token}",
+            wording.offsets[token],
+            (analysis.lemma, describe(analysis), describe(analysis, long=True)),
+            analysis.score,
+            (analysis.extra or {}).get("source") == PERSON,
+        )
+        for token, analysis in enumerate(document.analyses or ())
+    ]
+    return wording._replace(analyses=analyses)
 
 
 def _find_line_starts(text: str) -> list[int]:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from nested_structs.viewer.drawing import Drawing, Extent, Line, Region, Side, Wording
 from nested_structs.viewer.marks import Mark, Meaning, Node, build_forest, look_up_meaning
@@ -52,14 +52,18 @@ def draw_legend(marks: Iterable[Mark], palette: Palette) -> str:
     ]
     if not items:
         return ""
-    vigrahas = {mark.meaning.vigraha for mark in brackets if _is_described(mark)}
-    notes = [note for sign, note in _NOTES.items() if any(re.search(sign, v) for v in vigrahas)]
+    notes = explain_paraphrases({mark.meaning.vigraha for mark in brackets if _is_described(mark)})
     state = "open" if len(items) <= MOST_IN_OPEN_LEGEND else ""
     return (
         f'<details class="ns-legend" {state}>'
         "<summary>Legend: X is the left part of a bracket, and Y the right</summary>"
         f"<ul>{''.join(items)}</ul>{''.join(f'<p>{note}</p>' for note in notes)}</details>\n"
     )
+
+
+def explain_paraphrases(paraphrases: Collection[str]) -> list[str]:
+    """Returns a sentence on each kind of mark that these have, and on those that are empty."""
+    return [note for sign, note in _NOTES.items() if any(re.search(sign, p) for p in paraphrases)]
 
 
 def _draw_printed(drawing: Drawing, line: Line, palette: Palette) -> str:

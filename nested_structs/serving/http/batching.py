@@ -6,15 +6,19 @@ A batch is what came while the model was busy, so a lone request waits for nothi
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
+from typing import TypeVar
 
 from nested_structs.pipeline import Pipeline
 from nested_structs.pipeline.steps import Chunk, make_chunks
 from nested_structs.structures import Document, DocumentOrError
+
+T = TypeVar("T")
 
 # The unit of cost is the model's time for one character of ordinary text.
 CHUNK_COST = 25_000
@@ -45,6 +49,11 @@ class Batcher:
             lane = self._costly if cost > BATCH_COST else self._usual
             for record in await lane.submit(chunk, cost):
                 yield record
+
+    async def run(self, function: Callable[[], T], document: Document) -> T:
+        """Calls a function that uses the models on a document, in its turn between two batches."""
+        cost = estimate_cost(document, self._pipeline.task)
+        return await (self._costly if cost > BATCH_COST else self._usual).run(function)
 
 
 def estimate_cost(record: DocumentOrError, task: str) -> int:
@@ -96,6 +105,9 @@ class _Lane:
         self._queue.put_nowait(job)
         return job.result
 
+    def run(self, function: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, function)
+
     async def _run_batches(self) -> None:
         """Pauses after a shared batch, since clients that were just answered mostly ask again.
 
@@ -130,9 +142,8 @@ class _Lane:
     async def _run(self, batch: list[_Job]) -> None:
         batch = [job for job in batch if not job.result.cancelled()]
         chunks = [job.chunk for job in batch]
-        loop = asyncio.get_running_loop()
         try:
-            results = await loop.run_in_executor(self._thread, _annotate, self._pipeline, chunks)
+            results = await self.run(partial(_annotate, self._pipeline, chunks))
         except Exception as error:
             if len(batch) > 1:
                 for job in batch:  # Only the one that is to blame fails again.

@@ -1,148 +1,104 @@
-"""The page at `/`: what it says of the model, and what it shows of a result."""
+"""The page at `/`: its HTML, its files, and the routes that it calls."""
 
-import io
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from importlib.resources import files
-from pathlib import Path
 from string import Template
-from typing import IO, NamedTuple
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse
+from starlette.exceptions import HTTPException
 
 from nested_structs import __version__
-from nested_structs.archives.card import types_of
-from nested_structs.errors import InputError
-from nested_structs.formats import Target
-from nested_structs.formats.registry import get_format
-from nested_structs.nn.predictor import DocumentPredictor
-from nested_structs.pipeline import Pipeline
+from nested_structs.serving.http.card import Card
 from nested_structs.serving.http.gate import Gate
-from nested_structs.serving.http.records import Records, encode
-from nested_structs.structures import Document
-from nested_structs.structures.nesting import nested_spans
-from nested_structs.structures.records import to_record
+from nested_structs.serving.http.page_files import MAX_RECORDS, UNPACKED_FACTOR
+from nested_structs.serving.http.page_requests import PageRequests
+from nested_structs.serving.http.service import Service
 from nested_structs.text.sanskrit.scripts import SCRIPTS
-from nested_structs.viewer import page as viewer
-from nested_structs.viewer.marks import format_attributes
 from nested_structs.viewer.markup import escape
+from nested_structs.viewer.page import read_script, read_style
 
-_ROMAN_SCRIPTS = ("iast", "hk", "itrans", "slp1", "wx")
-_BIOMEDICAL_TYPES = {"protein", "gene", "disease", "chemical"}
-
-
-class Card(NamedTuple):
-    """What the service says of its model, and the texts that it offers as examples."""
-
-    name: str
-    task: str
-    types: list[str]
-    """Of entities. The viewer has a legend for the labels of compounds."""
-    title: str
-    prompt: str
-    examples: dict[str, str]
-    """Texts by their titles."""
-    facts: dict[str, str]
+_ROMAN_SCRIPTS = [
+    name for name in ("iast", "hk", "itrans", "slp1", "velthuis", "wx") if name in SCRIPTS
+]
+_MEDIA_TYPES = {"css": "text/css", "js": "text/javascript"}
+# The page may run this server's scripts, and speak to this server alone.
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; "
+    "style-src 'self' 'unsafe-inline'; img-src data:; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
 
 
-def create_card(models: list[str], pipeline: Pipeline) -> Card:
-    """Describes the pipeline that `load` made of `models`. The first gives the examples."""
-    cards = json.loads(_read_asset("cards.json"))
-    predictors = [step for step in pipeline.steps if isinstance(step, DocumentPredictor)]
-    taggers = [step._model for step in predictors if step.task == "entities"]
-    types = list(dict.fromkeys(type_ for model in taggers for type_ in types_of(model)))
-    kind = pipeline.task
-    if _BIOMEDICAL_TYPES.intersection(map(str.lower, types)):
-        kind = "biomedical entities"
-    texts = {"facts": {}} | cards[kind] | cards.get(models[0], {})
-    if len(models) > 1:  # Each model's limits and credit hold for that model alone.
-        texts["facts"] = {
-            f"{title} ({model})": fact
-            for model in models
-            for title, fact in cards.get(model, {}).get("facts", {}).items()
-        }
-    return Card(" + ".join(map(hide_folders, models)), pipeline.task, types, **texts)
+def add_page(app: FastAPI, service: Service, card: Card, token: Sequence[Any]) -> None:
+    """Adds the page's routes to an app. Those that take a text have the dependencies `token`."""
+    requests = PageRequests(service)
+    assets = {
+        file.name: file.read_text("utf-8") for file in (files(__package__) / "static").iterdir()
+    }
+    html = _fill_in(assets.pop("page.html"), card, service.gate, requests.has_vocabulary)
+    assets |= {"viewer.css": read_style(), "viewer.js": read_script()}
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(html, headers=_HEADERS)
+
+    @app.get("/page/{name}", include_in_schema=False)
+    async def asset(name: str) -> Response:
+        if name not in assets:
+            raise HTTPException(404)
+        return Response(assets[name], 200, _HEADERS, _MEDIA_TYPES[name.rpartition(".")[2]])
+
+    def add_route(handle: Callable[..., Awaitable[Response]], is_packed: bool = False) -> None:
+        async def route(request: Request) -> Response:
+            work = partial(handle, query=request.query_params) if is_packed else handle
+            return await service.answer(request, work, is_packed)
+
+        app.post(f"/page/{handle.__name__}", dependencies=token, include_in_schema=False)(route)
+
+    for handle in requests.analyse, requests.render, requests.choices, requests.concepts:
+        add_route(handle)
+    add_route(requests.correct)
+    add_route(requests.open, is_packed=True)
+    add_route(requests.download, is_packed=True)
 
 
-def hide_folders(model: str) -> str:
-    """Returns a model's name without a path's folders, or a URL's query, which may hold a key."""
-    if model.startswith(("builtin:", "hf://")):
-        return model
-    return Path(model.partition("?")[0] if "://" in model else model).absolute().name
-
-
-def render(card: Card, gate: Gate) -> str:
-    """Returns the page's HTML."""
+def _fill_in(template: str, card: Card, gate: Gate, has_vocabulary: bool) -> str:
     is_sanskrit = card.task != "entities"
+    most_file_bytes = UNPACKED_FACTOR * gate.max_body_bytes
+    server = {
+        "model": card.name,
+        "task": card.task,
+        "types": card.types,
+        "hasVocabulary": has_vocabulary,
+        "maxBytes": gate.max_body_bytes,
+        "maxFileBytes": most_file_bytes,
+        "scripts": SCRIPTS,
+        "romanScripts": _ROMAN_SCRIPTS,
+    }
     facts = {"Name": card.name, "Finds": ", ".join(card.types), **card.facts}
-    return Template(_read_asset("page.html")).substitute(
-        style=_read_asset("page.css"),
-        script=_read_asset("page.js"),
+    return Template(template).substitute(
+        server=escape(json.dumps(server)),
         name=escape(card.name),
-        task=escape(card.task),
         title=escape(card.title),
         prompt=escape(card.prompt),
-        language="sa" if is_sanskrit else "",
+        language='lang="sa"' if is_sanskrit else "",
+        hint=f"A blank line ends a {'verse' if is_sanskrit else 'paragraph'}, which is a record.",
+        files=f"A file may be a text, {'a TEI edition' if is_sanskrit else 'a PubMed download'} "
+        f"or JSON Lines from this page, of up to {MAX_RECORDS:,} records and "
+        f"{most_file_bytes / 1e6:g} MB.",
+        span="bracket" if is_sanskrit else "mention",
         examples="".join(
             f'<button type="button" value="{escape(example)}">{escape(title)}</button>'
             for title, example in card.examples.items()
         ),
         scripts="".join(f'<option value="{s}">{SCRIPTS[s]}</option>' for s in _ROMAN_SCRIPTS),
-        hide_scripts="" if is_sanskrit else "hidden",
         hide_token="hidden" if gate.token is None else "",
-        max_bytes=gate.max_body_bytes,
         facts="".join(f"<dt>{escape(k)}</dt><dd>{escape(v)}</dd>" for k, v in facts.items() if v),
         version=__version__,
     )
-
-
-def create_headers() -> dict[str, str]:
-    """Lets the page run its own script and the viewer's, and speak to this server alone."""
-    scripts = " ".join(map(viewer.hash_script, (_read_asset("page.js"), viewer.read_script())))
-    return {
-        "Content-Security-Policy": f"default-src 'none'; script-src {scripts}; "
-        "style-src 'unsafe-inline'; img-src data:; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-        "X-Content-Type-Options": "nosniff",
-    }
-
-
-def write_result(records: Records) -> str:
-    """Writes, as JSON, the viewer's drawing, a table that says the same, and the downloads."""
-    if records.is_array:
-        raise InputError("the page draws one record, not an array")
-    [document] = records.items
-    assert isinstance(document, Document)  # An error would have been refused.
-    csv, write_csv = _InMemory(), get_format("csv").write
-    assert write_csv
-    write_csv([document], csv)
-    html = viewer.to_html([document], fragment=True)
-    downloads = {"record": to_record(document), "csv": csv.stream.getvalue()}
-    return encode({"html": html, "table": _create_table(document), **downloads})
-
-
-def _create_table(document: Document) -> list[list[str]]:
-    """Returns a header and a row for each span, with a column for each key that a span has."""
-    spans, parents = nested_spans(document)
-    texts = [" … ".join(document.surface(*piece) for piece in span.pieces) for span in spans]
-    attributes = [format_attributes(span) for span in spans]
-    keys = list(dict.fromkeys(key for of_span in attributes for key in of_span))
-    table = [["text", "type", "inside", "score", *keys]]
-    for span, text, parent, of_span in zip(spans, texts, parents, attributes, strict=True):
-        inside = "" if parent is None else texts[parent]
-        score = "" if span.score is None else f"{span.score:.2f}"
-        table.append([text, span.type, inside, score, *(of_span.get(key, "") for key in keys)])
-    return table
-
-
-class _InMemory(Target):
-    def __init__(self) -> None:
-        super().__init__(None)
-        self.stream = io.StringIO()
-
-    @contextmanager
-    def open(self) -> Iterator[IO[str]]:
-        yield self.stream
-
-
-def _read_asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")

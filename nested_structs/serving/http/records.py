@@ -28,14 +28,14 @@ class Records:
     """The records of one request. Unless it is to `keep_going`, a bad one raises a 422."""
 
     def __init__(self, body: bytes, task: str, keep_going: bool) -> None:
-        value = _parse_json(body)
+        value = parse_json(body)
         if not isinstance(value, dict | list):
             expected = f"a record such as {_EXAMPLE}, or an array of them"
             raise InputError(f"the body must be {expected}, not {show(value)}")
         self.is_array, self._keep_going = isinstance(value, list), keep_going
         self.items: list[DocumentOrError] = []
         for index, record in enumerate(value if self.is_array else [value]):
-            self.items.append(self.check(index, _read_record(record, task)))
+            self.items.append(self.check(index, read_record(record, task)))
 
     def check(self, index: int, item: DocumentOrError) -> DocumentOrError:
         """Returns the item, unless it is an error that fails the request."""
@@ -57,7 +57,8 @@ class Records:
         return error.to_record() | {"index": index}
 
 
-def _parse_json(body: bytes) -> Any:
+def parse_json(body: bytes) -> Any:
+    """Returns the value of a body, or raises a 400 that says why it has none."""
     try:
         return json.loads(body)
     except json.JSONDecodeError as error:
@@ -76,15 +77,16 @@ def _parse_json(body: bytes) -> Any:
     raise HTTPException(400, cause)
 
 
-def _read_record(record: Any, task: str) -> DocumentOrError:
+def read_record(record: Any, task: str) -> DocumentOrError:
+    """Returns the document of a request's record, or the error that stands in its place."""
     try:
-        _check_writable(record)
+        check_writable(record)
         return from_record(record, task=task)
     except InputError as error:
         return InputError(error.message)  # Its traceback would keep the whole body alive.
 
 
-def _check_writable(record: Any) -> None:
+def check_writable(record: Any) -> None:
     """Refuses what Python reads but JSON in UTF-8 cannot hold, since users' keys are sent back."""
     try:
         written = _encode_strictly(record)

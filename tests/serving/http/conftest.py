@@ -1,11 +1,9 @@
-import functools
 import threading
 from dataclasses import replace
 
 import pytest
 from more_itertools import split_when
 
-import nested_structs
 from nested_structs import InputError, Pipeline
 from nested_structs.structures import Span
 from tests.http_client import PATIENCE, Client
@@ -48,11 +46,6 @@ def model():
     return Model()
 
 
-@pytest.fixture(scope="session")
-def builtin():
-    return functools.cache(nested_structs.load)
-
-
 @pytest.fixture
 def serve(model):
     """Starts a server in a thread, for `model` or for a pipeline with its name.
@@ -61,18 +54,18 @@ def serve(model):
     """
     pytest.importorskip("fastapi")
     from nested_structs.serving.http.app import create_app
+    from nested_structs.serving.http.card import create_card
     from nested_structs.serving.http.gate import Gate
-    from nested_structs.serving.http.page import create_card
     from nested_structs.serving.http.server import create_server, listen
 
     stops = []
 
-    def serve(pipeline=None, name="mine", **limits):
+    def serve(pipeline=None, name="mine", port=0, **limits):
         pipeline = pipeline or Pipeline(model)
         gate = Gate(**{"max_body_bytes": 10**7, "max_queue": 50, "hosts": frozenset(), **limits})
         server = create_server(create_app(pipeline, create_card([name], pipeline), gate))
         model.batches.clear()
-        listener = listen("127.0.0.1", 0)
+        listener = listen("127.0.0.1", port)
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
 
@@ -89,3 +82,30 @@ def serve(model):
     model.may_resume.set()
     for stop in stops:
         stop()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a server's page in a new tab, and returns its `User`.
+
+    Afterwards it checks that the page spoke to that server alone, and raised nothing.
+    """
+    from tests.page_user import User
+
+    context = browser.new_context(viewport={"width": 1200, "height": 900})
+    context.set_default_timeout(PATIENCE * 1000)
+    addresses, complaints, homes = [], [], []
+    context.on("request", lambda request: addresses.append(request.url))
+    context.on("weberror", lambda error: complaints.append(str(error.error)))
+    context.on("console", lambda message: complaints.append(message.text))
+
+    def visit(client, address=None):
+        homes.append(client.url)
+        page = context.new_page()
+        page.goto(address or client.url)
+        return User(page)
+
+    yield visit
+    context.close()
+    assert all(each.removeprefix("blob:").startswith(tuple(homes)) for each in addresses)
+    assert [each for each in complaints if "Failed to load resource" not in each] == []

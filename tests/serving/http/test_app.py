@@ -107,12 +107,13 @@ def test_other_routes_say_which_there_are(serve):
 
 def test_the_token(serve):
     client = serve(token="sesame")
-    for path in ("/predict", "/view"):
+    routes = ("open", "analyse", "render", "choices", "concepts", "correct", "download")
+    for path in ("/predict", *(f"/page/{route}" for route in routes)):
         for header in ("", "sesame", "Basic sesame", "Bearer sesam", "Bearer sésame"):
             answer = client.post({"text": "a"}, path, {"Authorization": header})
             assert (answer.status, answer.headers["WWW-Authenticate"]) == (401, "Bearer")
-        assert client.post({"text": "a"}, path, {"Authorization": "bearer sesame"}).status == 200
-    for path in ("/", "/health", "/openapi.json"):
+    assert client.post({"text": "a"}, headers={"Authorization": "bearer sesame"}).status == 200
+    for path in ("/", "/page/main.js", "/health", "/openapi.json"):
         answer = client.get(path)
         assert answer.status == 200
         assert "sesame" not in str(answer.body)

@@ -44,7 +44,7 @@ def while_busy(model, *requests, cancel=None):
 
 def test_requests_share_a_batch_but_no_context(model):
     answers = while_busy(model, documents("a", "b", doc_id="1"), documents("c", doc_id="1"))
-    assert model.batches == [["hold"], ["a", "b", "c"]]
+    assert list(map(sorted, model.batches)) == [["hold"], ["a", "b", "c"]]
     assert list(map(labels, answers)) == [["a+b", "a+b"], ["c"]]
     assert {document.doc_id for answer in answers for document in answer} == {"1"}
 

@@ -1,0 +1,1 @@
+"""A person's corrections to a record, as functions from documents to documents."""
