@@ -128,7 +128,17 @@ setup(
     python_requires=">=3.11,<3.14",  # gensim has no wheel for 3.14.
     packages=find_packages(include=["nested_structs", "nested_structs.*"]),
     package_data={
-        "": ["py.typed", "builtin/*", "*.css", "*.html", "*.js", "*.json", "*.tsv", "*.txt"],
+        "": [
+            "py.typed",
+            "builtin/*",
+            "*.css",
+            "*.html",
+            "*.js",
+            "*.json",
+            "*.tsv",
+            "*.txt",
+            "*.npz",
+        ],
         "nested_structs.serving.http": ["static/*"],
     },
     include_package_data=False,

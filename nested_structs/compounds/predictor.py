@@ -1,7 +1,7 @@
 """Hyphenated Sanskrit in; bracketed compounds out."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, Optional
 
@@ -23,6 +23,7 @@ from nested_structs.structures.compounds import coarse_label, shifted
 from nested_structs.structures.constraints import CONSTRAINTS, impose_constraints
 from nested_structs.structures.label_records import bracket_record
 from nested_structs.structures.records import from_record
+from nested_structs.structures.sanskrit_words import ForeignWarning
 from nested_structs.text.sanskrit.labels import LABELS
 from nested_structs.text.sanskrit.paraphrase import paraphrases
 from nested_structs.text.sanskrit.scripts import script_name, to_slp1
@@ -67,7 +68,7 @@ class CompoundPredictor(DocumentPredictor):
 
     # Parameters
 
-    script : the script of ASCII records that have no `script` key; SLP1 by default.
+    script : the script of ASCII records that have no `script` key; detected by default.
     k_best : how many parses to list for each compound, in records that have no `k_best` key.
     """
 
@@ -87,10 +88,15 @@ class CompoundPredictor(DocumentPredictor):
         self._script = script and script_name(script)
         self._k_best = check_k_best(k_best)
         self._has_seen_words = False
+        self._foreign_warning = ForeignWarning()
 
     def predict(self, text: str, **keys: Any) -> JsonDict:
         """Returns the record for one text. `keys` may be `script` and `k_best`."""
         return self.predict_json({"text": text, **keys})
+
+    def survey(self, records: Iterable[Any]) -> Iterable[Any]:
+        """Detects the scheme of the whole input."""
+        return records if self._script else self._dataset_reader.survey(records)
 
     def prepare(self, document: Document) -> Document:
         prepared = self._dataset_reader.prepare(document, self._script)
@@ -110,6 +116,7 @@ class CompoundPredictor(DocumentPredictor):
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
         self._hint_at_sandhi(documents)
+        self._foreign_warning.check(d for d in documents if d.segmented is None)
         if self._dataset_reader.needs_analyses:
             add_analyses(documents)
         # Constraints may need another decoder, which must not change the other records' trees.

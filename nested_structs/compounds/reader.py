@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -24,7 +24,7 @@ from nested_structs.morphology.predictor import add_analyses
 from nested_structs.nn.indexers import shorten_word
 from nested_structs.structures import Compound, Document
 from nested_structs.structures.arcs import to_arcs
-from nested_structs.structures.brackets import gaps, parse_hyphenated
+from nested_structs.structures.brackets import gaps
 from nested_structs.structures.compounds import (
     check_compound,
     shifted,
@@ -32,8 +32,13 @@ from nested_structs.structures.compounds import (
     without_context,
 )
 from nested_structs.structures.constraints import CONSTRAINTS
+from nested_structs.structures.sanskrit_words import (
+    choose_script,
+    find_compounds,
+    read_words,
+    survey_schemes,
+)
 from nested_structs.text.sanskrit import scripts
-from nested_structs.text.sanskrit.detection import ScriptFinder
 from nested_structs.text.sanskrit.sounds import plain_member, plain_word
 
 MAX_COMPONENTS = 64
@@ -59,7 +64,7 @@ class CompoundReader(DatasetReader):
     token_indexers : the indexers for the model's `embedder`.
     labels : `fine` for the labels as they are, or `coarse` for their four classes.
     context : whether the model sees the plain words.
-    script : the script of ASCII records that name none; SLP1 by default.
+    script : the script of ASCII records that name none; detected by default.
     model_script : the script in which the model sees the words.
     mark_compounds : whether the model sees `<a-`, `b-`, `c>` in place of bare components.
     lossless : whether arcs keep flat and unary brackets, or are the paper's.
@@ -97,14 +102,13 @@ class CompoundReader(DatasetReader):
         self._mark_compounds = mark_compounds
         self._lossless = lossless
         self.format = format
-        self._find_script = ScriptFinder()
         self._plain_spelling = plain_spelling
         self._also_alone = also_alone
         self.needs_analyses = analyses
 
     def _read(self, file_path: Union[str, list[str]]) -> Iterator[Instance]:
         for path in file_path if isinstance(file_path, list) else [file_path]:
-            labelled = read_labelled(path, self.format, "compounds")
+            labelled = self.survey(read_labelled(path, self.format, "compounds"))
             for documents in chunked(map(self._prepare_with_gold, labelled), _RECORDS_AT_ONCE):
                 if self.needs_analyses:
                     add_analyses(documents)
@@ -118,18 +122,19 @@ class CompoundReader(DatasetReader):
             alone = [(compound.start, compound.end) for compound in known]
             yield from self.instances(replace(document, sentences=alone), labelled=True)
 
+    def survey(self, records: Iterable[Any]) -> Iterable[Any]:
+        """Detects the scheme of a whole input, unless the reader has a `script`."""
+        return records if self._script else survey_schemes(records)
+
     def prepare(self, document: Document, script: Optional[str] = None) -> Document:
         """A copy with its script, components, forms and sentences, and its compounds unparsed.
 
         Training, evaluation and prediction all come this way. `script` overrides the reader's.
         """
         document, constraints = take_constraints(document, script or self._script)
-        prepared = _split_components(document)
+        prepared = _split_components(document, script or self._script)
         _check_sizes(prepared)
-        prepared.script = self._find_script(
-            prepared.tokens, prepared.script, script or self._script, prepared.location
-        )
-        prepared.forms = scripts.to_slp1(prepared.tokens, prepared.script)
+        prepared.forms = scripts.to_slp1(prepared.tokens, prepared.script or "slp1")
         prepared.sentences = _split_sentences(prepared)
         attach_constraints(prepared, constraints)
         return prepared
@@ -252,22 +257,18 @@ def has_next_member(token: Token) -> bool:
     return "|" in position and not position.endswith("|0")
 
 
-def _split_components(document: Document) -> Document:
-    """A copy whose tokens are components and plain words, and whose compounds have no trees."""
+def _split_components(document: Document, script: Optional[str]) -> Document:
+    """A copy with its script, whose tokens are components and plain words, and with no trees."""
     prepared = copy(document)  # `replace` would have a raw text tokenised, for nothing.
     prepared.details, prepared.given_tokens = dict(document.details), True
-    compounds = document.compounds
-    if compounds is None and document.segmented is not None:
-        compounds = parse_hyphenated(document.segmented).compounds
-    elif compounds is None:
-        text = " ".join(document.tokens) if document.text is None else document.text
-        words = parse_hyphenated(text, document.location)
-        prepared.tokens, prepared.text, prepared.offsets = words.tokens, words.text, words.offsets
-        prepared.pos = document.pos if document.pos and words.tokens == document.tokens else None
-        if document.analyses and words.tokens != document.tokens:
-            prepared.analyses = None
-        compounds = words.compounds
-    prepared.compounds = [Compound(compound.start, compound.end) for compound in compounds or ()]
+    if document.compounds is None and document.segmented is None:
+        prepared = read_words(prepared, script)
+        if (document.pos or document.analyses) and prepared.tokens != document.tokens:
+            prepared.pos = prepared.analyses = None
+    else:
+        choose_script(prepared, script)
+    compounds = find_compounds(prepared) if prepared.compounds is None else prepared.compounds
+    prepared.compounds = [Compound(compound.start, compound.end) for compound in compounds]
     return prepared
 
 

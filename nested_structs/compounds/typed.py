@@ -43,8 +43,9 @@ def take_constraints(document: Document, script: Optional[str]) -> tuple[Documen
     text = " ".join(document.tokens) if document.text is None else document.text
     if not _BRACKET.search(text):
         return document, spans
-    typed = parse_brackets(text, document.location, partial=True)
+    typed = parse_brackets(text, document.location, partial=True, script=document.script or script)
     bare = replace(document, text=typed.text, tokens=typed.tokens, offsets=typed.offsets)
+    bare.compounds = typed.compounds
     if typed.tokens != document.tokens:
         bare.pos = bare.analyses = None
     return bare, [*(span for compound in typed.compounds or () for span in compound.spans), *spans]

@@ -4,17 +4,24 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from nested_structs.formats.editions.lines import name_verse_lines
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import SANSKRIT_TASKS, Source
 from nested_structs.structures import Document, DocumentOrError
 from nested_structs.structures.mentions import text_document
+from nested_structs.text.sanskrit.references import find_references
 
 _OPEN_END = re.compile(r"[^\s-][-\u2010\u2011]")
 
 
 def _read(source: Source) -> Iterator[DocumentOrError]:
     lines = source.parse_lines(text_document, keep_blank=True)
-    return _join_open_lines(lines) if source.task in SANSKRIT_TASKS else lines
+    if source.task not in SANSKRIT_TASKS:
+        return lines
+    lines = _join_open_lines(lines)
+    # To name a line after its verse it must wait for the next, which a dialogue cannot.
+    is_edition = not source.is_interactive and bool(find_references(source.head))
+    return name_verse_lines(lines) if is_edition else lines
 
 
 def _join_open_lines(lines: Iterator[DocumentOrError]) -> Iterator[DocumentOrError]:

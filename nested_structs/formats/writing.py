@@ -16,6 +16,7 @@ _SUFFIXES = {
     ".csv": "csv",
     ".parquet": "parquet",
     ".spacy": "docbin",
+    ".tei": "tei",
     ".tsv": "tsv",
     ".xlsx": "excel",
 }

@@ -128,7 +128,11 @@ class _RecordReader:
 
         self._source, self._nested = source, nested
         self._parser = etree.XMLParser(
-            remove_comments=True, remove_pis=True, resolve_entities=False, no_network=True
+            remove_comments=True,
+            remove_pis=True,
+            resolve_entities=False,
+            no_network=True,
+            collect_ids=False,
         )
         names = "|".join(re.escape(tag).replace(r"\{\*\}", r"(?:\w{1,20}:)?") for tag in tags)
         root = root_tag(source) or ""

@@ -16,7 +16,7 @@ from nested_structs.morphology.sentences import Reading, Sentence
 from nested_structs.nn.predictor import DocumentPredictor, check_k_best
 from nested_structs.structures import Analysis, Document
 from nested_structs.structures.analyses import analysis_record
-from nested_structs.text.sanskrit.scripts import from_slp1, script_name
+from nested_structs.text.sanskrit.scripts import from_slp1, script_name, script_of_word
 
 BUILTIN_ANALYSER = "builtin:morphology"
 
@@ -29,7 +29,7 @@ class MorphologyPredictor(DocumentPredictor):
 
     # Parameters
 
-    script : the script of ASCII records that have no `script` key; SLP1 by default.
+    script : the script of ASCII records that have no `script` key; detected by default.
     k_best : how many analyses to list for each token, in records that have no `k_best` key.
     """
 
@@ -53,6 +53,10 @@ class MorphologyPredictor(DocumentPredictor):
         """Returns the record for one text. `keys` may be `script` and `k_best`."""
         return self.predict_json({"text": text, **keys})
 
+    def survey(self, records: Iterable[Any]) -> Iterable[Any]:
+        """Detects the scheme of the whole input."""
+        return records if self._script else self._dataset_reader.survey(records)
+
     def prepare(self, document: Document) -> Document:
         self.get_k_best(document)
         return self._dataset_reader.prepare(document, self._script)
@@ -64,7 +68,7 @@ class MorphologyPredictor(DocumentPredictor):
         for document, sentences in zip(documents, parts, strict=True):
             script, k = document.script or "slp1", self.get_k_best(document)
             found = {
-                token: _make_analysis(choice, script, k)
+                token: _make_analysis(choice, script_of_word(document.tokens[token], script), k)
                 for tokens, _ in sentences
                 for token, choice in zip(tokens, next(chosen), strict=True)
             }

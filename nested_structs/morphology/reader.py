@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache, lru_cache
 from typing import Any, Optional, Union
@@ -15,8 +15,13 @@ from nested_structs.errors import InputError
 from nested_structs.formats import read_documents
 from nested_structs.morphology.sentences import Reading, Sentence, SentenceField, Word, make_tag
 from nested_structs.structures import Analysis, Document
-from nested_structs.structures.brackets import gaps, parse_hyphenated
-from nested_structs.text.sanskrit.detection import ScriptFinder
+from nested_structs.structures.brackets import gaps
+from nested_structs.structures.sanskrit_words import (
+    choose_script,
+    foreign_tokens,
+    read_words,
+    survey_schemes,
+)
 from nested_structs.text.sanskrit.scripts import script_name, to_slp1
 from nested_structs.text.sanskrit.sounds import LETTERS
 from nested_structs.text.sanskrit.words import JOINT, outline
@@ -38,13 +43,16 @@ class MorphologyReader(DatasetReader):
 
     # Parameters
 
-    script : the script of ASCII records that name none; SLP1 by default.
+    script : the script of ASCII records that name none; detected by default.
     """
 
     def __init__(self, script: Optional[str] = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._script = script and script_name(script)
-        self._find_script = ScriptFinder()
+
+    def survey(self, records: Iterable[Any]) -> Iterable[Any]:
+        """Detects the scheme of a whole input, unless the reader has a `script`."""
+        return records if self._script else survey_schemes(records)
 
     def _read(self, file_path: Union[str, dict[str, Any]]) -> Iterator[Instance]:
         paths = file_path if isinstance(file_path, dict) else {"analysed": file_path}
@@ -54,7 +62,7 @@ class MorphologyReader(DatasetReader):
         # A corpus has millions of words, so those that are alike share one object.
         make_word, make_reading = cache(Word), cache(_make_reading)
         left_out = 0
-        for record in read_documents(paths["analysed"], task="morphology"):
+        for record in self.survey(read_documents(paths["analysed"], task="morphology")):
             document = self.prepare(record)
             analyses, forms = document.analyses, document.forms or []
             if analyses is None:
@@ -81,15 +89,15 @@ class MorphologyReader(DatasetReader):
 
         `script` overrides the reader's.
         """
-        prepared = copy(document)
         if not document.given_tokens and document.segmented is None and document.compounds is None:
-            words = parse_hyphenated(document.text or "", document.location)
-            prepared.tokens, prepared.offsets = words.tokens, words.offsets
-            prepared.given_tokens = True
-        prepared.script = self._find_script(
-            prepared.tokens, prepared.script, script or self._script, prepared.location
-        )
-        prepared.forms = to_slp1(prepared.tokens, prepared.script)
+            prepared = read_words(document, script or self._script)
+            prepared.compounds = None
+        else:
+            prepared = copy(document)
+            choose_script(prepared, script or self._script)
+        prepared.forms = to_slp1(prepared.tokens, prepared.script or "slp1")
+        for token in foreign_tokens(prepared):
+            prepared.forms[token] = ""
         return prepared
 
     def text_to_instance(

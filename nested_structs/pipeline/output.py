@@ -20,7 +20,7 @@ from nested_structs.errors import InputError
 from nested_structs.files import STANDARD_STREAM, atomic_write, call_at_pauses, is_stream
 from nested_structs.pipeline.pipeline import Pipeline
 from nested_structs.pipeline.resuming import NEXT_TIME, Job, is_finished, save_run
-from nested_structs.pipeline.steps import Chunk, make_chunks, share_of_chunk
+from nested_structs.pipeline.steps import Chunk, make_chunks, share_of_chunk, survey_input
 from nested_structs.structures import DocumentOrError
 from nested_structs.structures.records import to_record
 
@@ -148,6 +148,7 @@ class Writer:
         """Yields the lines of each chunk after the first `records`, of which `failures` failed."""
         compress = (self.path or "").endswith(".gz")
         encode = partial(encode_chunk, keep_going=self.keep_going, compress=compress)
+        outcomes = survey_input(pipeline.steps, outcomes)
         chunks = make_chunks(pipeline.steps, islice(outcomes, records, None))
         with tqdm(initial=records, unit=" records", leave=False, disable=hide_bar or None) as bar:
             for lines in pipeline.map_chunks(encode, chunks):

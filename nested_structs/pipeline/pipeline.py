@@ -19,6 +19,7 @@ from nested_structs.pipeline.steps import (
     get_tasks,
     make_chunks,
     run_chunk,
+    survey_input,
 )
 from nested_structs.structures import Analysis, Document, DocumentOrError, Span
 from nested_structs.structures.document import Pieces
@@ -193,7 +194,8 @@ class Pipeline:
 
     def stream(self, outcomes: Iterable[DocumentOrError]) -> Iterator[DocumentOrError]:
         """Runs documents through every step. Errors pass through, and new ones join them."""
-        for chunk in self.map_chunks(deque, make_chunks(self.steps, outcomes)):
+        chunks = make_chunks(self.steps, survey_input(self.steps, outcomes))
+        for chunk in self.map_chunks(deque, chunks):
             while chunk:  # What is freed at once, the garbage collector need not search again.
                 yield chunk.popleft()
 

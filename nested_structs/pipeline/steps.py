@@ -45,6 +45,8 @@ class Step(Protocol):
         own, and the mentions of earlier steps are put back after `annotate`.
     belong_together(first, second) : whether two neighbouring documents are context to each other,
         and so must be annotated in one call.
+    survey(records) : yields the records of one input again, with what only the whole input tells.
+        It runs before they are divided into chunks, and must pass on errors and `None`s.
     """
 
     @abstractmethod
@@ -76,6 +78,14 @@ def check_steps(steps: Sequence[Step]) -> None:
 
 def _get_name(step: Step) -> str:
     return getattr(step, "source", None) or type(step).__name__
+
+
+def survey_input(steps: Sequence[Step], records: Iterable[Any]) -> Iterable[Any]:
+    """Lets the steps see a whole input, so that no answer depends on where a chunk begins."""
+    for step in steps:
+        if hasattr(step, "survey"):
+            records = step.survey(records)
+    return records
 
 
 def share_of_chunk(outcome: DocumentOrError) -> float:

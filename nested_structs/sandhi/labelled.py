@@ -9,7 +9,7 @@ from nested_structs.formats import read_documents
 from nested_structs.structures import Document
 from nested_structs.structures.brackets import parse_hyphenated
 from nested_structs.structures.compounds import hyphenated
-from nested_structs.text.sanskrit.detection import ScriptFinder
+from nested_structs.structures.sanskrit_words import choose_script, survey_schemes
 from nested_structs.text.sanskrit.plain_iast import iast_to_slp1
 from nested_structs.text.sanskrit.scripts import to_slp1
 from nested_structs.text.sanskrit.sounds import LETTERS
@@ -21,19 +21,18 @@ _AVAGRAHA = re.compile("(?<=[eo])( ?)'")
 
 def read_printed(path: str, script: Optional[str]) -> Iterator[tuple[str, str]]:
     """Yields the printed text and the segmented text of each record, in any format."""
-    find_script = ScriptFinder()
-    for record in read_documents(path, task="sandhi"):
+    for record in _read_records(path, "sandhi", script):
         text, segmented, location = _get_printed(record), record.segmented, record.location
         if text is None or segmented is None:
             message = 'needs "text" and "segmented"; use `allennlp predict` for unlabelled text'
             raise InputError(message, location)
         # A corpus has hundreds of thousands of lines, so plain IAST is converted whole.
-        is_iast = record.script == "iast" or not (record.script or (script and text.isascii()))
+        is_iast = record.script == "iast" or not (record.script or text.isascii())
         pair = (_convert_iast(text), _convert_iast(segmented)) if is_iast else (None, None)
         if pair[0] is None or pair[1] is None or "+" in text:
-            documents = parse_hyphenated(text), parse_hyphenated(segmented)
-            found = find_script(documents[0].tokens, record.script, script, location)
-            pair = _convert_tokens(documents[0], found), _convert_tokens(documents[1], found)
+            choose_script(record, script)
+            printed, cut = (parse_hyphenated(t, location, record.script) for t in (text, segmented))
+            pair = _convert_tokens(printed, record.script), _convert_tokens(cut, record.script)
         if not (pair[0] and pair[1]):
             raise InputError("has no Sanskrit word", location)
         yield pair[0], pair[1]
@@ -41,10 +40,14 @@ def read_printed(path: str, script: Optional[str]) -> Iterator[tuple[str, str]]:
 
 def read_hyphenated(path: str, script: Optional[str]) -> Iterator[str]:
     """Yields the sentences of a file of compounds, in any format."""
-    find_script = ScriptFinder()
-    for document in read_documents(path, task="compounds"):
-        found = find_script(document.tokens, document.script, script, document.location)
-        yield _convert_tokens(document, found)
+    for document in _read_records(path, "compounds", script):
+        choose_script(document, script)
+        yield _convert_tokens(document, document.script)
+
+
+def _read_records(path: str, task: str, script: Optional[str]) -> Iterator[Document]:
+    records = read_documents(path, task=task)
+    return records if script else survey_schemes(records)
 
 
 def _get_printed(document: Document) -> Optional[str]:
@@ -62,6 +65,6 @@ def _convert_iast(text: str) -> Optional[str]:
     return letters if _TIDY.fullmatch(letters) else None
 
 
-def _convert_tokens(document: Document, script: str) -> str:
-    forms = [_NO_LETTER.sub("", form) for form in to_slp1(document.tokens, script)]
+def _convert_tokens(document: Document, script: Optional[str]) -> str:
+    forms = [_NO_LETTER.sub("", form) for form in to_slp1(document.tokens, script or "slp1")]
     return hyphenated(forms, document)

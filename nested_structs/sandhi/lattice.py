@@ -19,7 +19,6 @@ from nested_structs.text.sanskrit.junctions import (
     LONGEST_SEGMENT,
     PAUSE,
     START_RULES,
-    Piece,
     Rule,
 )
 from nested_structs.text.sanskrit.sounds import VOWELS
@@ -43,6 +42,7 @@ def _is_among(letters: str) -> Flags:
 
 
 _IS_VOWEL = _is_among(VOWELS)
+_IS_FINAL_AS_TYPED = _is_among(VOWELS.replace("o", ""))
 
 
 class _Rules:
@@ -51,6 +51,7 @@ class _Rules:
     def __init__(self, rules: list[Rule]) -> None:
         # Shape: (3 places, 256 characters, rules)
         self.context = np.stack([list(map(_is_among, rule.context)) for rule in rules], axis=-1)
+        self.letters = [rule.letters for rule in rules]
         self.dropped = np.array([rule.dropped for rule in rules])
         self.fused = np.array([rule.fused for rule in rules])
         self.lengths = np.array([len(rule.letters) for rule in rules])
@@ -122,8 +123,17 @@ class Lattice:
         self._first, self._last = 2 * self.word_starts + words, 2 * self.word_ends + words
         starts = self._find_nodes(_STARTS, self.word_starts, is_end=False)
         ends = self._find_nodes(_ENDS, self.word_ends, is_end=True)
-        self.starts = starts.select(np.isin(starts.state, np.r_[ends.state, self._first]))
-        self.ends = ends.select(np.isin(ends.state, np.r_[starts.state, self._last]))
+        if all(line.gold is None for line in lines):
+            ends = ends.select(~self._changes_typed_vowel(ends))
+        self.starts = starts.select(
+            np.isin(starts.state, np.r_[ends.state, self._first], kind="table")
+        )
+        self.ends = ends.select(np.isin(ends.state, np.r_[starts.state, self._last], kind="table"))
+
+    def _changes_typed_vowel(self, ends: Nodes) -> Flags:
+        """In `sUrya-udayaH` the hyphen explains the hiatus, and no visarga has been lost."""
+        is_typed = (self.gaps[ends.place] == ord("-")) & (ends.rule > 0)
+        return is_typed & _IS_FINAL_AS_TYPED[self.codes[ends.place - 1]]
 
     def _find_nodes(self, rules: _Rules, at_word_edge: Ints, is_end: bool) -> Nodes:
         first, second, third = (
@@ -203,11 +213,12 @@ class Lattice:
 
     def segments(self, edges: Edges, is_member: Flags) -> list[Segment]:
         letters = self.codes.tobytes().decode()
-        start, end = self.starts.place[edges.start], self.ends.place[edges.end]
-        origin = self.word_starts[self.starts.word[edges.start]]
-        rules = self.starts.rule[edges.start], self.ends.rule[edges.end]
+        starts, ends = self.starts.select(edges.start), self.ends.select(edges.end)
+        parts = (part.tolist() for part in (starts.rule, starts.inner, ends.inner, ends.rule))
         forms = [
-            Piece(*row).form(letters) for row in np.c_[start, end, rules[0], rules[1]].tolist()
+            _STARTS.letters[head] + letters[first:last] + _ENDS.letters[tail]
+            for head, first, last, tail in zip(*parts, strict=True)
         ]
-        places = (start - origin).tolist(), (end - origin).tolist()
+        origin = self.word_starts[starts.word]
+        places = (starts.place - origin).tolist(), (ends.place - origin).tolist()
         return list(map(Segment, forms, *places, is_member.tolist()))

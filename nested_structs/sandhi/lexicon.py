@@ -25,7 +25,7 @@ member of a compound."""
 
 Counts = NDArray[np.int32]
 
-_FILTER_BITS = 23
+_FILTER_BITS, _BUCKET_BITS = 23, 20
 _LEAST_PAIRS = 2
 _LINES_AT_ONCE = 256
 
@@ -63,7 +63,12 @@ class Table(torch.nn.Module):
         """-1, which is a row of zeros, for a hash that is not there."""
         likely = np.flatnonzero(self._filter[take_top_bits(hashes, _FILTER_BITS)])
         keys = take_top_bits(hashes[likely], self._key_bits)
-        found = np.searchsorted(self._keys, keys)
+        # A binary search would miss the cache at each step, and a bucket has only a few keys.
+        found = self._buckets[keys >> (self._key_bits - _BUCKET_BITS)]
+        behind = np.flatnonzero(self._keys[found] < keys)
+        while len(behind):
+            found[behind] += 1
+            behind = behind[self._keys[found[behind]] < keys[behind]]
         rows = np.full(len(hashes), -1)
         rows[likely] = np.where(self._keys[found] == keys, found, -1)
         return rows
@@ -97,6 +102,8 @@ class Table(torch.nn.Module):
         self._counts = np.zeros((slabs, len(self._keys), self._columns), np.int32)
         self._filter = np.zeros(2**_FILTER_BITS, bool)
         self._filter[keys >> (self._key_bits - _FILTER_BITS)] = True
+        sizes = np.bincount(keys >> (self._key_bits - _BUCKET_BITS), minlength=2**_BUCKET_BITS)
+        self._buckets = (np.cumsum(sizes) - sizes).astype(np.int32)
         self.ranks: Optional[Ints] = None
 
 

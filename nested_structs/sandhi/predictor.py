@@ -1,7 +1,6 @@
 """Printed Sanskrit in; its words and the members of its compounds out."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Optional
 
 import torch
@@ -13,10 +12,23 @@ from nested_structs.errors import InputError
 from nested_structs.nn.predictor import DocumentPredictor, check_k_best
 from nested_structs.sandhi.lines import MEMBER_SPELLINGS, Line, Reading, checked_cut
 from nested_structs.sandhi.reader import SandhiReader
-from nested_structs.sandhi.typed import TypedWord, lines_of, typed_words
-from nested_structs.structures import Document
-from nested_structs.structures.brackets import parse_hyphenated
-from nested_structs.text.sanskrit.detection import ScriptFinder
+from nested_structs.sandhi.typed import (
+    TypedLine,
+    TypedWord,
+    split_lines,
+    standardise_words,
+    typed_words,
+    write_as_printed,
+    write_line,
+)
+from nested_structs.structures import Document, DocumentOrError
+from nested_structs.structures.sanskrit_words import (
+    ForeignWarning,
+    mark_foreign,
+    read_words,
+    survey_schemes,
+)
+from nested_structs.structures.verses import note_verse
 from nested_structs.text.sanskrit.scripts import script_name
 
 LONGEST_WORD = 10_000
@@ -35,7 +47,7 @@ class SandhiPredictor(DocumentPredictor):
     # Parameters
 
     cut : `dcs` or `nectis`, for the corpus whose convention is followed; the reader's by default.
-    script : the script of ASCII records that have no `script` key; SLP1 by default.
+    script : the script of ASCII records that have no `script` key; detected by default.
     k_best : how many readings to list for each word, in records that have no `k_best` key.
     """
 
@@ -54,7 +66,7 @@ class SandhiPredictor(DocumentPredictor):
         self._cut = checked_cut(cut or dataset_reader.cut)
         self._script = script_name(script) if script else dataset_reader.script
         self._k_best = check_k_best(k_best)
-        self._find_script = ScriptFinder()
+        self._foreign_warning = ForeignWarning()
         # The vocabulary lists a member's commonest spelling first.
         spellings = model.vocab.get_index_to_token_vocabulary(MEMBER_SPELLINGS).values()
         self._stems = dict(map(str.split, reversed(spellings))) if self._cut == "nectis" else {}
@@ -63,50 +75,67 @@ class SandhiPredictor(DocumentPredictor):
         """Returns the record for one text. `keys` may be `script` and `k_best`."""
         return self.predict_json({"text": text, **keys})
 
+    def survey(self, records: Iterable[DocumentOrError]) -> Iterable[DocumentOrError]:
+        """Detects the scheme of the whole input."""
+        return records if self._script else survey_schemes(records)
+
     def prepare(self, document: Document) -> Document:
         """Returns a copy whose tokens are the words as they are typed."""
-        location = document.location
-        text = " ".join(document.tokens) if document.text is None else document.text
-        typed = parse_hyphenated(text, location)
+        typed, location = read_words(document, self._script), document.location
         if (longest := max(map(len, typed.tokens), default=0)) > LONGEST_WORD:
             message = f"a word has {longest:,} characters, and the limit is {LONGEST_WORD:,}"
             raise InputError(f"{message}; put a space in it", location)
-        most = max(_SMALL_K, MOST_K_BEST_CHARACTERS // (len(text) + 1))
+        most = max(_SMALL_K, MOST_K_BEST_CHARACTERS // (len(typed.text or "") + 1))
         if (self.get_k_best(document) or 1) > most:
             raise InputError(f'"k_best" can be {most} at most for so long a text', location)
-        script = self._find_script(typed.tokens, document.script, self._script, location)
-        details = {k: v for k, v in document.details.items() if k not in ("parse", "words")}
-        return replace(
-            document,
-            text=text,
-            tokens=typed.tokens,
-            offsets=typed.offsets,
-            compounds=typed.compounds,
-            script=script,
-            details=details,
-            given_tokens=True,
-            pos=None,
-            analyses=None,
-            sentences=None,
-            segmented=None,
-        )
+        for key in ("parse", "words"):
+            typed.details.pop(key, None)
+        typed.pos = typed.analyses = typed.sentences = typed.segmented = None
+        note_verse(typed)
+        return typed
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
         words = list(map(typed_words, documents))
         ks = list(map(self.get_k_best, documents))
-        requests = [
+        lines = [
             (line, k or 1)
             for document, typed, k in zip(documents, words, ks, strict=True)
-            for line in lines_of(document.text or "", typed, self._cut)
+            for line in split_lines(document.text or "", typed)
         ]
-        readings = (word for line in self._read(requests) for word in line)
-        return [self._fill_in(*row, readings) for row in zip(documents, words, ks, strict=True)]
+        standardise_words([line for line, _ in lines])
+        readings = self._read_typed(lines)
+        done = [self._fill_in(*row, readings) for row in zip(documents, words, ks, strict=True)]
+        self._foreign_warning.check(done)
+        return done
+
+    def _read_typed(self, lines: list[tuple[TypedLine, int]]) -> Iterator[list[Reading]]:
+        """Yields the k best readings of each word.
+
+        From one typed hyphen the model would conclude that the other words are no compounds. So
+        those are read in the line as it would be printed.
+        """
+        typed = [(Line(write_line(line), self._cut), k) for line, k in lines]
+        printed = [
+            (Line(write_as_printed(line), self._cut), k)
+            for (line, k), (request, _) in zip(lines, typed, strict=True)
+            if "-" in request.text
+        ]
+        answers = self._read(typed + printed)
+        as_printed = iter(answers[len(typed) :])
+        for (request, _), answer in zip(typed, answers, strict=False):
+            if "-" not in request.text:
+                yield from answer
+                continue
+            own = iter(answer)
+            for word, whole in zip(request.text.split(), next(as_printed), strict=True):
+                parts = [next(own) for _ in word.split("-")]
+                yield from parts if len(parts) > 1 else [whole]
 
     def _read(self, requests: list[tuple[Line, int]]) -> list[list[list[Reading]]]:
         """Returns the k best readings of each word, for each line and its k."""
         answers: list[list[list[Reading]]] = [[] for _ in requests]
         for rows in self._make_batches(requests):
-            with torch.no_grad():
+            with torch.inference_mode():
                 output = self._model([requests[row][0] for row in rows], requests[rows[0]][1])
             for row, readings in zip(rows, output["readings"], strict=True):
                 answers[row] = readings
@@ -134,23 +163,26 @@ class SandhiPredictor(DocumentPredictor):
         readings: Iterator[list[Reading]],
     ) -> Document:
         """Fills in the document, each Sanskrit word with the next of `readings`."""
-        text, script = document.text or "", document.script or "slp1"
+        text = document.text or ""
         parts: list[str] = []
         offsets: list[tuple[int, int]] = []
-        tokens, records, end = [], [], 0
+        tokens: list[str] = []
+        records, end = [], 0
+        foreign: list[int] = []
         for word in words:
             record: JsonDict = {"text": word.text, "start_char": word.start, "end_char": word.end}
             if word.letters:
                 found = next(readings)
-                spelled = self._spell(found[0], word, script)
+                spelled = self._spell(found[0], word)
                 tokens += spelled
                 offsets += map(word.place, found[0].segments)
                 record |= _make_record(found[0], spelled)
                 if k is not None:
                     record["k_best"] = [
-                        _make_record(other, self._spell(other, word, script)) for other in found
+                        _make_record(other, self._spell(other, word)) for other in found
                     ]
             else:
+                foreign.append(len(tokens))
                 tokens.append(word.text)
                 offsets.append((word.start, word.end))
                 record["segmented"] = word.text
@@ -160,14 +192,15 @@ class SandhiPredictor(DocumentPredictor):
         document.segmented = "".join(parts) + text[end:]
         document.tokens, document.offsets, document.compounds = tokens, offsets, None
         document.details["words"] = records
+        mark_foreign(document, foreign)
         return document
 
-    def _spell(self, reading: Reading, word: TypedWord, script: str) -> list[str]:
+    def _spell(self, reading: Reading, word: TypedWord) -> list[str]:
         spelled = []
         for form, _, end, is_member in reading.segments:
             if is_member or (word.is_member and end == len(word.letters)):
                 form = self._stems.get(form, form)
-            spelled.append(word.spell(form, script))
+            spelled.append(word.spell(form))
         return spelled
 
 

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from typing import Any, Optional, Union
 
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.util import lazy_groups_of
 from allennlp.data import DatasetReader, Instance
 
 from nested_structs.sandhi.labelled import read_hyphenated, read_printed
 from nested_structs.sandhi.lines import Line, LineField, checked_cut, encode
+from nested_structs.sandhi.spelling import standardise
 from nested_structs.sandhi.training_text import TrainingText
 from nested_structs.text.sanskrit.scripts import script_name
 
 _TRAINING_KEYS = {"printed", "nectis", "held_out"}
+_LINES_AT_ONCE = 1000
 
 
 @DatasetReader.register("nested_sandhi")
@@ -26,7 +29,7 @@ class SandhiReader(DatasetReader):
     # Parameters
 
     cut : the convention that the printed files follow, `dcs` or `nectis`.
-    script : the script of ASCII records that name none.
+    script : the script of ASCII records that name none; detected by default.
     """
 
     def __init__(self, cut: str = "dcs", script: Optional[str] = None, **kwargs: Any) -> None:
@@ -37,8 +40,13 @@ class SandhiReader(DatasetReader):
     def _read(self, file_path: Union[str, dict[str, Any]]) -> Iterator[Instance]:
         if isinstance(file_path, dict):
             return (Instance({"lines": field}) for field in self._read_for_training(file_path))
-        lines = read_printed(file_path, self.script)
-        return (self.text_to_instance(text, segmented) for text, segmented in lines)
+        return self._read_for_scoring(file_path)
+
+    def _read_for_scoring(self, path: str) -> Iterator[Instance]:
+        """Yields the lines in the standard spelling, as the predictor reads them."""
+        for pairs in lazy_groups_of(read_printed(path, self.script), _LINES_AT_ONCE):
+            texts = standardise([text for text, _ in pairs])
+            yield from map(self.text_to_instance, texts, (segmented for _, segmented in pairs))
 
     def _read_for_training(self, paths: dict[str, Any]) -> Iterator[LineField]:
         if "printed" not in paths or paths.keys() - _TRAINING_KEYS:

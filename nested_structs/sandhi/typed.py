@@ -1,78 +1,178 @@
 """A text as it is typed: its words as the segmenter reads them, and its answers put back."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from nested_structs.sandhi.lines import Line, Segment
+from nested_structs.sandhi.lines import Segment
+from nested_structs.sandhi.spelling import Edit, find_edits
 from nested_structs.structures import Document
 from nested_structs.structures.compounds import members
-from nested_structs.text.sanskrit.scripts import from_slp1, typed_letters
-from nested_structs.text.sanskrit.sounds import LETTERS
+from nested_structs.structures.sanskrit_words import foreign_tokens
+from nested_structs.text.sanskrit.joining import join, printed_members
+from nested_structs.text.sanskrit.scripts import (
+    Places,
+    from_slp1,
+    is_plainly_spelt,
+    read_word,
+    script_of_word,
+    typed_letters,
+)
+from nested_structs.text.sanskrit.sounds import LETTERS, VOWELS
+from nested_structs.text.sanskrit.words import EDITORS_MARK
 
 # A line is ended at the first space after so many letters.
 _LINE_LETTERS = 1000
 _SANSKRIT = re.compile(f"[{LETTERS}]+")
+_NO_PAUSE = re.compile(rf"(?:[^\S\n]|{EDITORS_MARK}|[¹²³⁰⁴-⁹])*")
+_AVAGRAHA = re.compile("(?<=[eo])'|(?<=^A )'|(?<=^[eo] )'|(?<=^ )'")
 
 
-class TypedWord(NamedTuple):
+@dataclass(slots=True)
+class TypedWord:
     """What stands between two spaces or hyphens."""
 
     text: str
     start: int
+    end: int
+    script: str
     letters: str
     """In SLP1. There are none if the word is not Sanskrit."""
-    places: tuple[tuple[int, int], ...]
-    """The characters of `text` that spell each letter."""
     is_member: bool
     """Whether a hyphen joins it to the next word."""
+    is_respelt: bool = False
+    """Whether `letters` has more, or less, than `text` shows."""
+    _places: Places | None = None
 
     @property
-    def end(self) -> int:
-        return self.start + len(self.text)
+    def places(self) -> Places:
+        """The characters of `text` that spell each letter. A word that stays whole needs none."""
+        if self._places is None:
+            self._places = typed_letters(self.text, self.script)[1]
+        return self._places
+
+    @places.setter
+    def places(self, places: Places) -> None:
+        self._places = places
 
     def place(self, segment: Segment) -> tuple[int, int]:
-        """The characters of the whole text that stand for a segment."""
-        first = self.places[segment.start][0] if segment.start else 0
-        is_last = segment.end == len(self.letters)
-        last = len(self.text) if is_last else self.places[segment.end - 1][1]
-        return self.start + first, self.start + last
+        """Returns the characters of the whole text that stand for a segment."""
+        first = self.start + self.places[segment.start][0] if segment.start else self.start
+        if segment.end == len(self.letters):
+            return first, self.end
+        return first, self.start + self.places[segment.end - 1][1]
 
-    def spell(self, form: str, script: str) -> str:
-        """A form in the text's script. A word that stays as it is keeps its very characters."""
-        is_same = form == self.letters and form == typed_letters(self.text, script)[0]
-        return self.text if is_same else from_slp1(form, script)
+    def spell(self, form: str) -> str:
+        """Returns a form in the word's script. A word that stays as it is keeps its characters."""
+        if form == self.letters and not self.is_respelt and is_plainly_spelt(self.text):
+            return self.text
+        return from_slp1(form, self.script)
+
+    def respell(self, start: int, end: int, letters: str) -> None:
+        """Replaces its letters `[start, end)`. One that was not typed takes up no characters."""
+        place = self.places[start] if end > start else (self.places[start][0],) * 2
+        self.letters = self.letters[:start] + letters + self.letters[end:]
+        self.places = (*self.places[:start], *[place] * len(letters), *self.places[end:])
+        self.is_respelt = True
+
+
+TypedLine = list[TypedWord]
+"""The Sanskrit words from one pause to the next."""
 
 
 def typed_words(document: Document) -> list[TypedWord]:
-    """The tokens of a document that has its script, and the compounds that its hyphens make."""
-    inner = members(document)
-    words, before = [], ""
-    for n, (text, (start, _)) in enumerate(
-        zip(document.tokens, document.offsets or (), strict=True)
-    ):
-        letters, places = typed_letters(text, document.script or "slp1")
+    """Returns the words of a document that `read_words` has read."""
+    inner, foreign, script = members(document), foreign_tokens(document), document.script or "slp1"
+    words: list[TypedWord] = []
+    before = ""
+    for n, (text, place) in enumerate(zip(document.tokens, document.offsets or (), strict=True)):
+        letters = "" if n in foreign else read_word(text, script)
+        word = TypedWord(text, *place, script_of_word(text, script), letters, n in inner)
         if "'" in letters:
-            # Only e and o elide an a. Any other apostrophe is a quotation mark or marks a length.
-            letters = re.sub("(?<=[eo])'", "a", before + letters)[len(before) :]
-            places = tuple(p for p, letter in zip(places, letters, strict=True) if letter != "'")
-            letters = letters.replace("'", "")
-        before = letters[-1:]
-        letters = letters if _SANSKRIT.fullmatch(letters) else ""
-        words.append(TypedWord(text, start, letters, places, n in inner))
-    return words
+            _restore_avagrahas(word, before)
+        before = word.letters[-1:]
+        if not _SANSKRIT.fullmatch(word.letters):
+            word.letters = ""
+        words.append(word)
+    return _join_broken_words(words, document.text or "") if inner else words
 
 
-def lines_of(text: str, words: list[TypedWord], cut: str) -> Iterator[Line]:
-    """The Sanskrit words in order. Sandhi does not reach over punctuation or a line break."""
-    line, end = "", 0
-    for word in filter(lambda word: word.letters, words):
-        between = text[end : word.start]
-        is_pause = between.strip() or "\n" in between or len(line) > _LINE_LETTERS
-        if (line.endswith(" ") and is_pause) or len(line) > 2 * _LINE_LETTERS:
-            yield Line(line[:-1], cut)
-            line = ""
-        line += word.letters + ("-" if word.is_member else " ")
-        end = word.end
+def _restore_avagrahas(word: TypedWord, before: str) -> None:
+    """An avagraha is an elided a, except where it marks an ā that has two vowels in it."""
+    letters = _AVAGRAHA.sub("a", f"{before} {word.letters}")[len(before) + 1 :]
+    word.places = tuple(p for p, letter in zip(word.places, letters, strict=True) if letter != "'")
+    word.letters, word.is_respelt = letters.replace("'", ""), True
+
+
+def _join_broken_words(words: list[TypedWord], text: str) -> list[TypedWord]:
+    """A printer's hyphen at the end of a line is no cut: the word may break at any syllable."""
+    joined = words[:1]
+    for word in words[1:]:
+        last = joined[-1]
+        is_broken = last.is_member and "\n" in text[last.end : word.start]
+        # Two vowels would have fused, so the members are written apart.
+        if is_broken and last.letters and word.letters and not _is_hiatus(last, word):
+            shift = word.start - last.start
+            last.places += tuple((start + shift, end + shift) for start, end in word.places)
+            last.letters += word.letters
+            last.text, last.end = text[last.start : word.end], word.end
+            last.is_member, last.is_respelt = word.is_member, True
+        else:
+            joined.append(word)
+    return joined
+
+
+def _is_hiatus(first: TypedWord, second: TypedWord) -> bool:
+    return first.letters[-1] in VOWELS and second.letters[0] in VOWELS
+
+
+def split_lines(text: str, words: list[TypedWord]) -> Iterator[TypedLine]:
+    """Yields the Sanskrit words in order. Sandhi reaches over no punctuation or line break."""
+    line: TypedLine = []
+    size = 0
+    for word in words:
+        if not word.letters:
+            continue
+        if line:
+            between = text[line[-1].end : word.start]
+            is_pause = size > _LINE_LETTERS or (between != " " and not _NO_PAUSE.fullmatch(between))
+            if (is_pause and not line[-1].is_member) or size > 2 * _LINE_LETTERS:
+                yield line
+                line, size = [], 0
+        line.append(word)
+        size += len(word.letters) + 1
     if line:
-        yield Line(line[:-1], cut)
+        yield line
+
+
+def write_line(line: TypedLine) -> str:
+    """Returns a line's letters, with a space or a hyphen between its words."""
+    return "".join([word.letters + " -"[word.is_member] for word in line])[:-1]
+
+
+def write_as_printed(line: TypedLine) -> str:
+    """Returns a line's letters with its hyphenated compounds joined by sandhi."""
+    printed = []
+    for word in write_line(line).split():
+        if "-" in word:
+            joined = join(printed_members(word)).text.replace("'", "a")
+            # `join` ends at a pause, but the next word may have changed a final consonant.
+            word = joined if word[-1] in VOWELS else joined[:-1] + word[-1]
+        printed.append(word)
+    return " ".join(printed)
+
+
+def standardise_words(lines: Sequence[TypedLine]) -> None:
+    """Gives the words the letters of the standard spelling."""
+    for number, edits in find_edits(list(map(write_line, lines))).items():
+        _apply_edits(lines[number], edits)
+
+
+def _apply_edits(line: TypedLine, edits: list[Edit]) -> None:
+    words = reversed(line)
+    origin = sum(len(word.letters) + 1 for word in line)
+    for start, end, letters in edits:
+        while start < origin:
+            word = next(words)
+            origin -= len(word.letters) + 1
+        word.respell(start - origin, end - origin, letters)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from nested_structs.errors import InputError
 from nested_structs.scoring.cuts import Cuts, compare_cuts, likeness
 from nested_structs.scoring.segments import Segment, plain_segments
-from nested_structs.structures.brackets import parse_hyphenated
 from nested_structs.structures.document import Document
+from nested_structs.structures.sanskrit_words import find_compounds
 from nested_structs.text.sanskrit.detection import find_script
 from nested_structs.text.sanskrit.scripts import to_slp1
 
@@ -64,7 +64,7 @@ def segments(pair: Pair) -> tuple[list[Segment], list[Segment]]:
     stems = pair.gold.compounds is not None or pair.predicted.compounds is not None
 
     def of(document: Document, forms: list[str]) -> list[Segment]:
-        compounds = parse_hyphenated(document.segmented or "").compounds or ()
+        compounds = find_compounds(document)
         joined = {token for each in compounds for token in range(each.start, each.end - 1)}
         return plain_segments([(form, token in joined) for token, form in enumerate(forms)], stems)
 

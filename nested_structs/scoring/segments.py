@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from nested_structs.scoring.fractions import accuracy_of, precision_recall_f1
 from nested_structs.text.sanskrit.joining import member_of_stem
-from nested_structs.text.sanskrit.sounds import pausal
+from nested_structs.text.sanskrit.sounds import pausal, plain_spelling
 
 Segment = tuple[str, bool]
 """A form in SLP1, and whether a hyphen follows it."""
@@ -15,13 +15,12 @@ _PRONOUNS = {"sa": "saH", "eza": "ezaH"}
 
 def plain_segments(segments: Sequence[Segment], stems: bool = False) -> list[Segment]:
     """One spelling for each pausal form. With `stems`, a member may be given as its stem."""
-    return [
-        (
-            member_of_stem(form, "k") if joined and stems else _PRONOUNS.get(form, pausal(form)),
-            joined,
-        )
-        for form, joined in segments
-    ]
+    return [(_spell_plainly(form, joined and stems), joined) for form, joined in segments]
+
+
+def _spell_plainly(form: str, is_stem: bool) -> str:
+    form = member_of_stem(form, "k") if is_stem else _PRONOUNS.get(form, pausal(form))
+    return plain_spelling(form)
 
 
 def count_segments(gold: Sequence[Segment], predicted: Sequence[Segment]) -> Counter[str]:

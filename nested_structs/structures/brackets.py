@@ -19,9 +19,11 @@ _PIECE = re.compile(rf"<|>({LABEL.pattern})?|[^<>]+")
 _STRAY = re.compile(r" |(?<=-)-")
 
 
-def parse_hyphenated(text: str, location: Location | None = None) -> Document:
+def parse_hyphenated(
+    text: str, location: Location | None = None, script: str | None = None
+) -> Document:
     """A text without brackets, as its tokens and its unparsed compounds."""
-    return _document(text, outline(text), location)
+    return _document(text, outline(text, script), location)
 
 
 def _document(text: str, classes: str, location: Location | None) -> Document:
@@ -31,7 +33,9 @@ def _document(text: str, classes: str, location: Location | None) -> Document:
     return Document(tokens, text, offsets, compounds=compounds, location=location)
 
 
-def parse_brackets(line: str, location: Location | None = None, partial: bool = False) -> Document:
+def parse_brackets(
+    line: str, location: Location | None = None, partial: bool = False, script: str | None = None
+) -> Document:
     """One line of bracket notation. Its document's text is the line without the brackets.
 
     If it may be `partial`, a bracket may lack its label, and a compound its outermost bracket.
@@ -61,11 +65,15 @@ def parse_brackets(line: str, location: Location | None = None, partial: bool = 
         else:
             brackets.append((*opened.pop(), len(text), piece[1] or ""))
 
-    classes = outline(text)
-    if "m" in classes:  # Within brackets, a long dash joins as a hyphen does.
+    classes = outline(text, script)
+    if "m" in classes or "'" in text:
         marks = list(classes)
         for _, first, last in enclosed:
-            marks[first:last] = classes[first:last].replace("m", "-")
+            for place in range(first, last):
+                if classes[place] == "m":  # Within brackets, a long dash joins as a hyphen does.
+                    marks[place] = "-"
+                elif text[place] == "'":
+                    marks[place] = "'"
         classes = "".join(marks)
     for index, first, last in enclosed:
         if stray := _STRAY.search(classes[first:last]):

@@ -219,6 +219,8 @@ class Document:
     """The characters at which mentions have split the given tokens. No model is shown these."""
     analyses: list[Analysis] | None = None
     """Each token's lemma and morphology."""
+    usual_scheme: str | None = field(default=None, compare=False)
+    """The Roman scheme of the Sanskrit input that the record is part of, once that is surveyed."""
 
     @property
     def mentions(self) -> list[Span]:

@@ -9,6 +9,8 @@ from nested_structs.structures.brackets import parse_brackets, parse_hyphenated
 from nested_structs.structures.document import Document
 from nested_structs.structures.fields import are_pairs, field, is_list_of, take
 from nested_structs.structures.mentions import text_document
+from nested_structs.structures.sanskrit_words import NOT_SANSKRIT
+from nested_structs.text.sanskrit.scripts import script_name
 from nested_structs.text.tokens import align
 
 _COMPONENT = re.compile(r"[^\s-]+")
@@ -26,15 +28,16 @@ def sanskrit_document(
     segmented = None if has_entities else take(rest, "segmented", lambda v: isinstance(v, str))
     words = text if segmented is None else segmented
     compounds = rest.pop("compounds", None)
+    script = _get_script(rest)
     if words is None and tokens is None:
         parse = take(rest, "parse", lambda value: isinstance(value, str) and value[:1] != "(")
     else:
         parse = take(rest, "parse", lambda value: _is_parse(value, words, tokens))
 
     if compounds is None and parse is not None:
-        document = _parsed(parse, words, tokens if segmented is None else None, location)
+        document = _parsed(parse, words, tokens if segmented is None else None, location, script)
     elif segmented is not None:
-        document = parse_hyphenated(segmented, location)
+        document = parse_hyphenated(segmented, location, script)
         document.compounds = None
     elif compounds is None or (tokens is None and text is None):
         return None
@@ -56,7 +59,25 @@ def sanskrit_document(
         document.compounds = label_records.compounds(records, len(document.tokens))
     if parse is not None:
         document.details["parse"] = parse
+    foreign = take(rest, NOT_SANSKRIT, lambda value: _are_passages(value, len(tokens or ())))
+    if foreign and tokens == document.tokens:
+        document.details[NOT_SANSKRIT] = foreign
     return document
+
+
+def _get_script(record: dict[str, Any]) -> str | None:
+    """Returns the record's script if it is a known one. A model refuses any other."""
+    try:
+        return script_name(record["script"]) if record.get("script") else None
+    except InputError:
+        return None
+
+
+def _are_passages(value: Any, size: int) -> bool:
+    if not is_list_of(value, dict):
+        return False
+    ranges = [[passage.get("start"), passage.get("end")] for passage in value]
+    return are_pairs(ranges) and all(0 <= start < end <= size for start, end in ranges)
 
 
 def _is_parse(value: Any, text: str | None, tokens: list[str] | None) -> bool:
@@ -69,9 +90,13 @@ def _is_parse(value: Any, text: str | None, tokens: list[str] | None) -> bool:
 
 
 def _parsed(
-    parse: str, text: str | None, tokens: list[str] | None, location: Location | None
+    parse: str,
+    text: str | None,
+    tokens: list[str] | None,
+    location: Location | None,
+    script: str | None,
 ) -> Document:
-    document = parse_brackets(parse, location)
+    document = parse_brackets(parse, location, script=script)
     if tokens is not None and tokens != document.tokens:
         raise InputError('"parse" and "tokens" have different words')
     if text is not None and text != document.text:

@@ -76,11 +76,9 @@ def test_text_parses_as_clean_text_and_comes_back_as_typed(predictor, parse, scr
     assert predictor.predict_json(record) == record
 
 
-def test_ascii_that_is_not_slp1_gets_a_warning(predictor, caplog):
-    predictor.predict(SLP1)
-    assert "looks like" not in caplog.text
-    predictor.predict("dharma-artha-kAmAH")
-    assert "looks like Harvard-Kyoto" in caplog.text
+def test_the_scheme_of_ascii_is_detected(predictor):
+    assert predictor.predict(SLP1)["script"] == "slp1"
+    assert predictor.predict("dharma-artha-kAmAH")["script"] == "hk"
 
 
 def test_k_best_by_record_and_by_argument(archive):

@@ -1,14 +1,20 @@
 import unicodedata
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from nested_structs.errors import InputError
 from nested_structs.structures import Document
 from nested_structs.structures.brackets import parse_brackets, parse_hyphenated, write_brackets
-from nested_structs.text.sanskrit.detection import ScriptFinder, find_script, likelier_script
+from nested_structs.structures.mentions import text_document
+from nested_structs.structures.sanskrit_words import read_words
+from nested_structs.text.sanskrit.cuts import place_cut
+from nested_structs.text.sanskrit.detection import detect_scheme, find_script
 from nested_structs.text.sanskrit.scripts import (
     SCRIPTS,
     from_slp1,
+    script_name,
     to_slp1,
     typed_letters,
 )
@@ -25,6 +31,9 @@ from nested_structs.text.sanskrit.scripts import (
         ("kqRNa-SivO so'pi saMskqwam oM", "WX"),
         ("kRSNa-zivau so'pi saMskRtam oM", "Harvard-Kyoto"),
         ("kR^iShNa-shivau so.api sa.nskRRitam.h OM", "ITRANS"),
+        ('k.r.s.na-"sivau so.api sa.msk.rtam o.m', "Velthuis"),
+        ("kr̥ṣṇa-śivau sō’pi saṁskr̥tam ōṁ", "ISO 15919"),
+        ("kṛ(ṣ)ṇa-[śiv]au<1> so'pi saṃ<12>skṛ*tam oṃ", None),
         ("కృష్ణ-శివౌ సోఽపి సంస్కృతమ్ ఓం", None),
         ("കൃഷ്ണ-ശിവൗ സോഽപി സംസ്കൃതമ് ഓം", None),
         ("কৃষ্ণ-শিবৌ সোঽপি সংস্কৃতম্ ওং", None),
@@ -33,7 +42,7 @@ from nested_structs.text.sanskrit.scripts import (
     ],
 )
 def test_every_way_of_typing_gives_the_same_words(text, declared):
-    words = parse_hyphenated(text).tokens
+    words = parse_hyphenated(text, script=declared and script_name(declared)).tokens
     expected = ["kfzRa", "SivO", "soapi", "saMskftam", "oM"]
     assert to_slp1(words, find_script(words, declared)) == expected
     assert [(each.start, each.end) for each in parse_hyphenated(text).compounds] == [(0, 2)]
@@ -53,11 +62,20 @@ def test_every_way_of_typing_gives_the_same_words(text, declared):
         ("deva-kShetre", "deva-kzetre"),
         ("mahaa-puruShaH", "mahA-puruzaH"),
         ("Catur-bhujam", "catur-Bujam"),
+        ("मॆघ-लॊकः ऎव ऒजः", "meGa-lokaH eva ojaH"),
+        ("മെഘ-ലൊകഃ", "meGa-lokaH"),
+        ("अन्तᳵकरणम् मनᳶप्रसादः", "antaHkaraRam manaHprasAdaH"),
+        ("antaẖkaraṇam manaḫprasādaḥ", "antaHkaraRam manaHprasAdaH"),
+        ("çiva-liṅgâni", "Siva-liNgAni"),
+        ("vṛk¹ṣa-mūle² tiṣṭhati", "vfkza-mUle tizWati"),
+        ("pakshi-raajaH shR^iNoti", "pakzi-rAjaH SfRoti"),
+        ('.r.si-putra.h "s.r.noti', "fzi-putraH SfRoti"),
+        ("vanaṃ gacchati.sa tiṣṭhati(rāmaḥ ca)", "vanaM gacCati sa tizWati rAmaH ca"),
     ],
 )
 def test_what_is_typed_is_read_as_meant(text, read):
-    document = parse_hyphenated(text)
-    words = to_slp1(document.tokens, ScriptFinder()(document.tokens))
+    document = read_words(text_document(text))
+    words = to_slp1(document.tokens, document.script)
     assert write_brackets(Document(words, compounds=document.compounds)) == read
 
 
@@ -72,6 +90,7 @@ def test_brackets_go_around_the_text_as_typed(line):
         ("bhāṣaiva", "iast", "bh ā ṣ ai v a"),
         ("क्षेत्रं", "devanagari", "क् षे षे त् रं रं रं"),
         ("kR^iShNaa", "itrans", "k R^i Sh N aa"),
+        ("va[na]m<1>a", "iast", "v a n a m a"),
         ("so'pi", "slp1", "s o ' p i"),
     ],
 )
@@ -87,7 +106,7 @@ def test_an_apostrophe_is_an_avagraha_only_after_e_or_o():
     ("word", "declared", "message"),
     [
         ("rAma", "runic", "unknown script"),
-        ("राम", "slp1", "but the text is devanagari"),
+        ("राम", "slp1", "but the text is devanagari: choose Devanagari"),
         ("rāma", "hk", "but the text is iast"),
         ("rAma", "devanagari", "but the text is ASCII"),
         ("Рама", None, "in none of the scripts"),
@@ -99,15 +118,48 @@ def test_a_wrong_script_is_refused(word, declared, message):
 
 
 @pytest.mark.parametrize(
-    ("text", "script"),
+    ("text", "words"),
     [
-        ("sumitrA Ananda vardhanaH lakSmaNaH", "hk"),
-        ("sumiwrA Ananxa varXanaH lakRmaNaH", "wx"),
-        ("sumitrA Ananda varDanaH lakzmaRaH", None),
+        ("granthe 'satyam' iti", "granthe satyam iti"),
+        ("ग्रन्थे 'सत्यम्' इति", "ग्रन्थे सत्यम् इति"),
+        ("āha ‘so ’pi gataḥ’ iti", "āha so ’pi gataḥ iti"),
+        ("so 'pi 'satyam' āha", "so 'pi satyam āha"),
+        ("granthe 'bālo 'pi' iti", "granthe bālo 'pi iti"),
+        ("'satyam vada", "satyam vada"),
+        ("'satyam'iti te 'vadan", "satyam iti te 'vadan"),
+        ("'pi gataḥ", "'pi gataḥ"),
     ],
 )
-def test_other_schemes_are_suspected(text, script):
-    assert likelier_script(text.split()) == script
+def test_a_quotation_mark_is_no_avagraha(text, words):
+    assert parse_hyphenated(text).tokens == words.split()
+
+
+@pytest.mark.parametrize(
+    ("printed", "cut", "script", "pieces"),
+    [
+        ("tathāpi", "tathā api", "iast", "tathā āpi"),
+        ("rājapuruṣo", "rājan-puruṣaḥ", "iast", "rāja puruṣo"),
+        ("नरेन्द्रश्च", "नर-इन्द्रः च", "devanagari", "नरे रेन्द्रश् च"),
+    ],
+)
+def test_a_typed_cut_is_found_in_the_printed_word(printed, cut, script, pieces):
+    assert [printed[start:end] for start, end in place_cut(printed, cut, script)] == pieces.split()
+
+
+@given(*[st.text("aāiḥṃkhnrt'-x1 ।", max_size=10)] * 2)
+def test_any_cut_gets_a_place_for_each_segment(printed, cut):
+    places = place_cut(printed, cut, "iast")
+    assert len(places) == len(parse_hyphenated(cut).tokens)
+    assert all(0 <= start <= end <= len(printed) for start, end in places)
+
+
+@pytest.mark.parametrize("script", ["devanagari", "iast", "hk", "wx", "velthuis"])
+def test_our_tables_agree_with_a_transliterator(script):
+    from indic_transliteration import sanscript
+
+    word = "aTAtaHkaKagaGaNkicCIjuJUYwfWFqeQERoTOdaMDanpaPabaBamyarlavaSazasahkxp"
+    spelt = sanscript.transliterate(word, "slp1", script)
+    assert (from_slp1(word, script), to_slp1([spelt], script)) == (spelt, [word])
 
 
 @pytest.fixture(scope="module")
@@ -120,18 +172,15 @@ def real_sentences(shared):
 @pytest.mark.parametrize("script", sorted(SCRIPTS.keys() - {"bengali", "gurmukhi", "oriya"}))
 def test_real_words_survive_each_script(real_sentences, script):
     same = [to_slp1([from_slp1(w, script) for w in s], script) == s for s in real_sentences]
-    # Most Roman schemes cannot tell the rare hiatus a-i from ai, nor ITRANS a-a from ā.
-    assert sum(same) >= {"iast": 0.98, "hk": 0.98, "itrans": 0.95}.get(script, 0.998) * len(same)
+    # Most Roman schemes cannot tell the rare hiatus a-i from ai, nor two of them a-a from ā.
+    assert sum(same) >= {"iast": 0.98, "hk": 0.98, "itrans": 0.95, "velthuis": 0.94}.get(
+        script, 0.998
+    ) * len(same)
 
 
-@pytest.mark.parametrize(
-    ("script", "least"), [("slp1", 0.99), ("hk", 0.85), ("wx", 0.85), ("itrans", 0.85)]
-)
-def test_real_sentences_are_told_apart(real_sentences, script, least):
-    right = 0
-    for sentence in real_sentences:
-        words = [from_slp1(word, script) for word in sentence]
-        guess = likelier_script(words) or "slp1"
-        # Many a sentence is spelt alike in Harvard-Kyoto and ITRANS.
-        right += to_slp1(words, guess) == to_slp1(words, script)
-    assert right >= least * len(real_sentences)
+@pytest.mark.parametrize("script", ["slp1", "hk", "wx", "itrans", "velthuis"])
+def test_one_real_sentence_mostly_tells_its_scheme(real_sentences, script):
+    sentences = [[from_slp1(word, script) for word in words] for words in real_sentences[:200]]
+    # Many a sentence is spelt alike in Harvard-Kyoto and ITRANS.
+    right = [to_slp1(s, detect_scheme(" ".join(s))) == to_slp1(s, script) for s in sentences]
+    assert sum(right) >= 0.96 * len(right)

@@ -13,6 +13,8 @@ from nested_structs.formats.tables.columns import to_json_value
 from nested_structs.structures import Document, Span
 from nested_structs.structures.nesting import nested_spans
 from nested_structs.structures.sections import sections_of
+from nested_structs.structures.verses import VERSE, find_verse
+from nested_structs.text.sanskrit.labels import LABELS
 from nested_structs.text.sentences import split_sentences
 from nested_structs.text.tokens import joined_offsets
 
@@ -139,7 +141,9 @@ class MentionTable:
         shown = ("doc_id", "sections") if sections_of(document) else ("doc_id",)
         keys = {}
         for key, value in document.extra.items():
-            if key in shown:
+            if key in shown or (
+                key == VERSE and document.compounds and value == find_verse(document)
+            ):
                 continue
             cell = _to_cell(_join_headings(value) if key == "mesh" else value)
             if isinstance(cell, str) and len(cell) > MAX_RECORD_VALUE_CHARACTERS:
@@ -230,9 +234,21 @@ def _describe_mentions(
 def _collect_further_keys(span: Span, document: Document) -> dict[str, Any]:
     keys = span.details | span.extra
     if document.compounds and not document.entities and not document.discontinuous:
-        # A slice of the printed text hides the members that sandhi has fused.
-        return {"members": "-".join(document.tokens[span.start : span.end])} | keys
+        return _describe_bracket(span, document) | keys
     return keys
+
+
+def _describe_bracket(span: Span, document: Document) -> dict[str, Any]:
+    """A slice of the printed text hides the members that sandhi has fused, so they are given."""
+    analyses, label = (document.analyses or ())[span.start : span.end], LABELS.get(span.type)
+    return {
+        "members": "-".join(document.tokens[span.start : span.end]),
+        **({"lemmas": "-".join(analysis.lemma for analysis in analyses)} if analyses else {}),
+        VERSE: find_verse(document, span.start),
+        "name": label and label.name,
+        "gloss": label and label.gloss,
+        "vigraha": None,
+    }
 
 
 def _find_sentences(document: Document, section_starts: list[int]) -> list[tuple[int, int]]:

@@ -15,7 +15,7 @@ from itertools import islice
 from typing import TypeVar
 
 from nested_structs.pipeline import Pipeline
-from nested_structs.pipeline.steps import Chunk, make_chunks
+from nested_structs.pipeline.steps import Chunk, make_chunks, survey_input
 from nested_structs.structures import Document, DocumentOrError
 
 T = TypeVar("T")
@@ -44,6 +44,7 @@ class Batcher:
     async def annotate(self, records: Iterable[DocumentOrError]) -> AsyncIterator[DocumentOrError]:
         """Yields what `Pipeline.stream` does. Cancelling drops all that the model has not begun."""
         task, steps = self._pipeline.task, self._pipeline.steps
+        records = survey_input(steps, records)
         for chunk in make_chunks(steps, records, lambda r: estimate_cost(r, task) / CHUNK_COST):
             cost = sum(estimate_cost(record, task) for record in chunk)
             lane = self._costly if cost > BATCH_COST else self._usual

@@ -32,15 +32,31 @@ SCHEMES = {
 
 # Where a script spells two of these alike, the first is read.
 _SOUNDS = "अआइईउऊऋॠऌॡएऐओऔािीुूृॄॢॣेैोौंःँ्ऽकखगघङचछजझञटठडढणतथदधनपफवबभमयरलशषसहळॐ"
+# Devanagari is by far the commonest, and these tables are many times quicker than the library.
+_CONSONANTS = dict(
+    zip("kKgGNcCjJYwWqQRtTdDnpPbBmyrlvSzshL", "कखगघङचछजझञटठडढणतथदधनपफबभमयरलवशषसहळ", strict=True)
+)
+_OTHER_LETTERS = dict(zip("aAiIuUfFxXeEoOMH~'", "अआइईउऊऋॠऌॡएऐओऔंःँऽ", strict=True))
+_VOWEL_SIGNS = dict(zip("AiIuUfFxXeEoO", "ािीुूृॄॢॣेैोौ", strict=True)) | {"a": "", "": "्"}
+_SYLLABLE = re.compile(f"([{''.join(_CONSONANTS)}])([{''.join(_VOWEL_SIGNS)}]?)")
+_TO_DEVANAGARI = str.maketrans(_CONSONANTS | _OTHER_LETTERS)
+_NO_A = "\0"  # A vowel sign takes the place of its consonant's a.
+_FROM_DEVANAGARI = str.maketrans(
+    {letter: f"{sound}a" for sound, letter in _CONSONANTS.items()}
+    | {letter: sound for sound, letter in _OTHER_LETTERS.items()}
+    | {sign: _NO_A + sound for sound, sign in _VOWEL_SIGNS.items() if sign}
+    | {"ॐ": "oM", "ऎ": "e", "ऒ": "o", "ॆ": f"{_NO_A}e", "ॊ": f"{_NO_A}o"}  # The South's short ones.
+)
 _LOCAL_SPELLINGS = {
     "assamese": {"ৎ": "त्", "র": "र"},
     "bengali": {"ৎ": "त्"},
     "gurmukhi": {"ੰ": "ं", "ੱ": ""},
     "kannada": {"ಎ": "ए", "ಒ": "ओ", "ೆ": "े", "ೊ": "ो"},
-    "malayalam": {"ൺ": "ण्", "ൻ": "न्", "ർ": "र्", "ൽ": "ल्", "ൾ": "ल्", "ൿ": "क्", "ൗ": "ौ"},
+    "malayalam": {"ൺ": "ण्", "ൻ": "न्", "ർ": "र्", "ൽ": "ल्", "ൾ": "ल्", "ൿ": "क्", "ൗ": "ौ"}
+    | {"എ": "ए", "ഒ": "ओ", "െ": "े", "ൊ": "ो"},
     "oriya": {"ୟ": "य", "ୱ": "व", "ବ": "व"},
     "sinhala": {"ඥ": "ज्ञ"},
-    "tamil": {"ன": "न", "꞉": "ः"},
+    "tamil": {"ன": "न", "꞉": "ः", "எ": "ए", "ஒ": "ओ", "ெ": "े", "ொ": "ो"},
     "telugu": {"ఎ": "ए", "ఒ": "ओ", "ె": "े", "ొ": "ो"},
 }
 _NUKTA = re.compile("[\u093c\u09bc\u0abc\u0b3c\u0c3c\u0cbc]")
@@ -59,19 +75,29 @@ def script_of_letter(letter: str) -> str | None:
     return name if name in SCHEMES else None
 
 
-def to_devanagari(word: str, script: str) -> str:
-    """A decomposed word in Devanagari. A nukta, which no sound of Sanskrit has, is left out."""
+def to_slp1(word: str, script: str) -> str:
+    """Returns a decomposed word in SLP1. A nukta, which no sound of Sanskrit has, is left out."""
     word = _NUKTA.sub("", word)
-    if script == "devanagari":
-        return word
     if script == "tamil":
         word = _TAMIL_NUMBER.sub(r"\2\1", word).translate(_SUPERSCRIPTS)
-    pattern, table = _make_reading_table(script)
-    return pattern.sub(lambda match: table[match[0]], word)
-
-
-def restore_b(slp1: str, script: str) -> str:
+    if script != "devanagari":
+        pattern, table = _make_reading_table(script)
+        word = pattern.sub(lambda match: table[match[0]], word)
+    slp1 = word.translate(_FROM_DEVANAGARI).replace(f"a{_NO_A}", "").replace(_NO_A, "")
     return _B_IN_SLP1.sub("b", slp1) if script in ("bengali", "oriya") else slp1
+
+
+def from_slp1(word: str, script: str) -> str:
+    """Returns a word of SLP1 in an Indic script."""
+    if script == "devanagari":
+        return _SYLLABLE.sub(_write_syllable, word).translate(_TO_DEVANAGARI)
+    from indic_transliteration import sanscript
+
+    return sanscript.transliterate(word, "slp1", SCHEMES[script])
+
+
+def _write_syllable(syllable: re.Match[str]) -> str:
+    return syllable[1] + _VOWEL_SIGNS[syllable[2]]
 
 
 @cache

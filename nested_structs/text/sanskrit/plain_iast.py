@@ -21,7 +21,8 @@ def iast_to_slp1(text: str) -> str | None:
     if not _PLAIN.fullmatch(text):
         return None
     for old, new in _PAIRS:
-        text = text.replace(old, new)
+        if old in text:
+            text = text.replace(old, new)
     return text.translate(_TO_SLP1)
 
 

@@ -37,10 +37,15 @@ _MEMBERS = {
 }
 
 
+def plain_spelling(word: str) -> str:
+    """One spelling where editions differ: `paYca` is `paMca`, `karmma` `karma`, and `L` is `l`."""
+    return _CLASS_NASAL.sub("M", _DOUBLED.sub("", word)).replace("L", "l")
+
+
 @lru_cache(maxsize=2**16)
 def plain_word(word: str) -> str:
     """The word as it ends before a pause, with an anusvara for each class nasal inside it."""
-    word = _CLASS_NASAL.sub("M", _DOUBLED.sub("", word))
+    word = plain_spelling(word)
     if len(word) > 2 and word.endswith(("o", "aS")):
         return word.removesuffix("o").removesuffix("aS") + "aH"
     return word[:-1] + word[-1:].translate(_IN_PAUSE)

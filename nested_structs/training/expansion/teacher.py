@@ -25,7 +25,8 @@ from nested_structs.files import atomic_write
 from nested_structs.formats import read_records
 from nested_structs.sandhi.labelled import read_printed
 from nested_structs.sandhi.reader import SandhiReader
-from nested_structs.sandhi.typed import lines_of, typed_words
+from nested_structs.sandhi.spelling import standardise
+from nested_structs.sandhi.typed import split_lines, typed_words, write_line
 from nested_structs.structures import Document
 from nested_structs.structures.brackets import gaps
 from nested_structs.structures.compounds import coarse_label
@@ -123,8 +124,9 @@ class Teacher:
     def _split_for_student(self, document: Document) -> list[Document]:
         """Returns what the student can learn from: lines for sandhi, and no empty parse."""
         if isinstance(self._reader, SandhiReader):
-            lines = lines_of(document.text or "", typed_words(document), self._reader.cut)
-            return [self._predictor.prepare(_make_line(line.text)) for line in lines]
+            lines = split_lines(document.text or "", typed_words(document))
+            texts = standardise(list(map(write_line, lines)))
+            return [self._predictor.prepare(_make_line(text)) for text in texts]
         return [document] if self._task == "entities" or document.compounds else []
 
     def label(self, documents: Sequence[Document], path: Path) -> None:
