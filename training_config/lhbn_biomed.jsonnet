@@ -14,7 +14,7 @@
       embedder: {
         type: 'gazetteer',
         embedding_dim: 32,
-        size: 472000,
+        size: 474000,
         pretrained_file: config.data + '/names.jsonl',
       },
     },

@@ -158,8 +158,11 @@ def _respell(match: re.Match[str]) -> str:
     if len(character) != 1:
         return match[0]
     before = match.string[match.start() - 1 : match.start()]
+    after = match.string[match.end() : match.end() + 1]
     if character in "µμ" and _UNIT.match(match.string, match.end()):
         return "micro"
+    if character == "·" and before.isdigit() and after.isdigit():
+        return "."  # A decimal point, as some journals print it.
     if character == "ß":  # Often typed for a beta.
         return "ss" if before.islower() else "beta"
     if "\u0300" <= character <= "\u036f":  # An accent, written after its letter.

@@ -16,7 +16,7 @@ SUPERSCRIPT, SUBSCRIPT, REFERENCE, END = "\x01", "\x02", "\x03", "\x04"
 POWER = "\x05"
 """A superscript in a formula, which is never a citation."""
 
-INLINE_TAG_NAMES = "a|b|i|u|em|strong|sub|sup|inf|sc|small|span|italic|bold|underline|monospace"
+INLINE_TAG_NAMES = "a|b|i|u|em|strong|sub|sup|inf|sc|scp|small|span|italic|bold|underline|monospace"
 MAX_TEX_CHARACTERS = 5_000
 """A longer formula is left as it is written."""
 

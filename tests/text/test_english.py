@@ -16,6 +16,7 @@ from nested_structs.text.tokens import tokenize
             "NF-kappaB, alphabeta T cells, DeltaF508, lambda5 and TGF-beta",
         ),
         ("5 µM of a μ opioid", "5 microM of a mu opioid"),
+        ("<scp>GLP</scp>-1: 0·28 kg·m, 1&#xb7;5", "GLP-1: 0.28 kg·m, 1.5"),
         ("Sjögren’s, Behc\u0327et’s, 5′ Ca²⁺ H₂O", "Sjogren's, Behcet's, 5' Ca2+ H2O"),
         ('p21<SUP>Cip1</SUP> <span class="g">fos</span><br/>', "p21Cip1 fos\n\n"),
         ("P &lt; 1 &amp; IFN-&gamma; &#946; &bogus;", "P < 1 & IFN-gamma beta &bogus;"),

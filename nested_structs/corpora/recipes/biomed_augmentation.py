@@ -18,27 +18,27 @@ from nested_structs.structures import Document, Span
 from nested_structs.structures.mentions import set_character_mentions, text_document
 
 WEIGHTS = {
-    "CellLine": 0.1,
-    "Chemical": 0.27,
-    "Disease": 0.38,
-    "Gene": 0.45,
-    "Species": 0.17,
-    "Variant": 0.15,
+    "CellLine": 0.08,
+    "Chemical": 0.26,
+    "Disease": 0.36,
+    "Gene": 0.44,
+    "Species": 0.15,
+    "Variant": 0.12,
 }
 """An epoch draws a real sentence as often as the sum over the types that its corpus marks."""
 EMPTY_WEIGHT = 0.7
 """The factor for a sentence with no mention."""
 COPIES = {
-    "CellLine": 0.2,
-    "Chemical": 0.35,
-    "Disease": 0.7,
-    "Gene": 0.55,
-    "Species": 0.9,
-    "Variant": 0.8,
+    "CellLine": 0.25,
+    "Chemical": 0.55,
+    "Disease": 1.15,
+    "Gene": 0.9,
+    "Species": 1.3,
+    "Variant": 1.2,
 }
 """A sentence with a mention has as many changed copies, on average, as the same sum of these."""
-MADE_UP_SENTENCES = 20_000
-NEW_WEIGHT = 0.16
+MADE_UP_SENTENCES = 26_000
+NEW_WEIGHT = 0.12
 """How often an epoch draws a copy or a made-up sentence: a training meets it once or twice."""
 SWAPPED_SHARE = 0.7
 PHRASE_SHARE = 0.4

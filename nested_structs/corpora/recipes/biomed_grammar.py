@@ -114,8 +114,8 @@ def abbreviate(name: str) -> str:
 
 
 def to_title_case(text: str) -> str:
-    """Gives a capital to each word in small letters, but for the short ones."""
-    return re.sub(r"\b[a-z]{4,}\b", lambda word: word[0].capitalize(), text)
+    """Gives a capital to each word in small letters, but for short ones and as in "E. coli"."""
+    return re.sub(r"(?<!\b[A-Z]\. )\b[a-z]{4,}\b", lambda word: word[0].capitalize(), text)
 
 
 def _define(term: Marked) -> Marked:

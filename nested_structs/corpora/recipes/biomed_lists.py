@@ -17,6 +17,7 @@ Name = tuple[str, ...]
 """A name's tokens, in plain spelling and small letters."""
 
 ENGLISH_WORDS = 30_000
+FREQUENT_WORDS = 10_000
 LARGE_CITY = 100_000
 _MAX_TOKENS = 7
 _ENTITY_BRANCHES = ("B", "C", "D", "F03", "A11.251")
@@ -29,6 +30,7 @@ _OTHER_BRANCHES = {
     "term": ("A", "E", "F01", "F02", "F04", "G", "H", "I", "J", "K", "L", "M", "N"),
 }
 _SHORT_CHEMICAL = re.compile(r"[A-Za-z]{4,18}|[A-Z]{2,5}[- ]?\d{1,6}|[a-z]+ (acid|[A-Z])")
+_BINOMIAL = re.compile("[A-Z][a-z]+ [a-z]+")
 _CODE = re.compile(r"[A-Z]{2,5}[- ]?\d+")
 
 
@@ -57,13 +59,15 @@ def make_gazetteer_lists(others: Iterable[str]) -> dict[str, set[Name]]:
         "english": read_english(),
         "gene": [*proteins, *(name for gene in genes for name in (gene.name, gene.synonyms[0]))],
         "other": [*others, *places, *terms, *_list_under(("Z01",)), *_list_others("scale")],
-        "species": [*species, *_list_viruses()],
+        "species": [*species, *_list_viruses(), *_shorten_genera(_list_studied_species())],
     }
     names = {
         kind: {split_name(name) for name in listed if ", " not in name}
         for kind, listed in lists.items()
     }
-    names["disease"] -= names["species"]  # MONDO gives some diseases the names of their causes.
+    # MONDO names some diseases after their causes, and a vaccine is listed under its disease.
+    names["disease"] -= names["species"]
+    names["chemical"] -= names["disease"] | names["species"]
     return {
         kind: {n for n in listed if 0 < len(n) <= _MAX_TOKENS} for kind, listed in names.items()
     }
@@ -89,7 +93,7 @@ def list_entity_names() -> dict[str, list[list[str]]]:
     aliases = (alias for gene in genes for alias in gene.synonyms)
     species = _list_species()
     studied = _list_studied_species()
-    binomials = [each.name for each in species if re.fullmatch("[A-Z][a-z]+ [a-z]+", each.name)]
+    vernacular = _to_running_case(_list_common_names(studied))
     viruses = _list_viruses()
     return {
         "disease": [
@@ -113,11 +117,13 @@ def list_entity_names() -> dict[str, list[list[str]]]:
             [gene.synonyms[0] for gene in genes if _is_short_label(gene.synonyms[0])],
         ],
         "species": [
-            binomials,
+            [each.name for each in species if _BINOMIAL.fullmatch(each.name)],
             [each.name for each in studied],
-            [re.sub("[a-z]+", ".", name, count=1) for name in binomials],
+            _shorten_genera(species),
+            _shorten_genera(studied),
             *[_list_short_common_names()] * 2,
-            *[_to_running_case(_list_common_names(studied))] * 2,
+            *[vernacular] * 2,
+            [f"{name}s" for name in vernacular if not name.endswith(("s", "h", "y", "x"))],
             _to_running_case(_list_common_names(species)),
             viruses,
             [name for name in viruses if _has_code(name)],
@@ -134,7 +140,7 @@ def list_other_names() -> dict[str, list[str]]:
         "city": [name for name, people in cities.items() if people >= LARGE_CITY],
         "town": list(cities),
         "region": _list_preferred(h for h in _list_descriptors() if h.is_under(("Z01",))),
-        "word": [word for word in read_english()[200:10_000] if len(word) > 3],
+        "word": [word for word in read_english()[200:FREQUENT_WORDS] if len(word) > 3],
         "mesh_institution": _list_others("institution"),
         "mesh_scale": _list_others("scale"),
         "mesh_method": _to_running_case(_list_others("method")),
@@ -218,12 +224,20 @@ def _list_studied_species() -> list[Concept]:
     return [each for each in _list_species() if each.identifier in indexed]
 
 
+def _shorten_genera(species: Iterable[Concept]) -> list[str]:
+    """Returns Latin names as in "M. tuberculosis"."""
+    names = (each.name for each in species if _BINOMIAL.fullmatch(each.name))
+    return [f"{name[0]}. {name.split()[1]}" for name in names]
+
+
 def _list_common_names(species: Iterable[Concept]) -> list[str]:
-    """Returns the synonyms that are no Latin names."""
+    """Returns the synonyms that are no Latin names, nor frequent words such as "spot"."""
+    frequent = set(read_english()[:FREQUENT_WORDS])
     genera = {each.name.split()[0] for each in _list_species()}
     genera |= {f"{genus}s" for genus in genera}
     names = (name for each in species for name in each.synonyms if name.split()[0] not in genera)
-    return [name for name in names if re.fullmatch("[A-Za-z][a-z' -]+(?<!ae)", name)]
+    plain = re.compile("[A-Za-z][a-z' -]+(?<!ae)")
+    return [name for name in names if plain.fullmatch(name) and name.lower() not in frequent]
 
 
 @cache
@@ -236,8 +250,7 @@ def _list_short_common_names() -> list[str]:
     counts = Counter(name.split()[-1] for name in names)
     taken = {*read_english(), *(each.name.split()[-1] for each in _list_species())}
     words = {word for word, count in counts.items() if count <= 12 and word not in taken}
-    whole = (names & counts.keys()).difference(read_english()[:10_000])
-    return sorted(word for word in words | whole if len(word) > 3)
+    return sorted(word for word in words | (names & counts.keys()) if len(word) > 3)
 
 
 @cache

@@ -83,6 +83,8 @@ class Screen:
             return self._marked[type_][folded] >= _MARKED_SHARE * seen
         if self._marked[type_][folded]:
             return True
+        if type_ in ("CellLine", "Variant") and folded.isalpha() and folded.islower():
+            return False
         is_english = folded in self._english
         if (word.lower(),) in self._names[type_]:
             return not (is_english and type_ in ("Gene", "CellLine"))  # Such as "Cox".
