@@ -14,7 +14,7 @@
       embedder: {
         type: 'gazetteer',
         embedding_dim: 32,
-        size: 474000,
+        size: 578000,
         pretrained_file: config.data + '/names.jsonl',
       },
     },
@@ -24,7 +24,7 @@
     builder+: { hidden_dim: 96 },
     // BioRED marks only the outer name in "G6PD deficiency" and "dopamine receptor".
     unmarked_inside: { Disease: ['Gene', 'Species'], Gene: ['Chemical'] },
-    agreement: { drop_rivals: true },
+    agreement: { drop_rivals: true, long_form: 0.7 },
     calibrate: true,
     cpu_bfloat16: false,
   },

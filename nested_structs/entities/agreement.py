@@ -1,5 +1,6 @@
 """Reading a record as a whole: one string has one type, and an abbreviation its long form's."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -14,6 +15,7 @@ from nested_structs.text.abbreviations import find_definitions
 
 _LIKELY = 0.5
 _MAX_WORDS = 12
+_CAPITALS = re.compile("[A-Z]{2}")
 
 Name = tuple[str, ...]
 Votes = dict[str, float]
@@ -124,9 +126,13 @@ def _find_long_forms(
 ) -> Iterator[tuple[Name, Votes]]:
     """Each abbreviation that is defined, with the scores of the mentions that are its long form."""
     for sentence, folded in zip(sentences, words, strict=True):
-        for (_, end), short in find_definitions(sentence.words):
-            spans = [span for span in sentence.spans if span.end == end]
-            yield folded[slice(*short)], _count_votes(spans)
+        for (_, end), (first, last) in find_definitions(sentence.words):
+            votes = _count_votes([span for span in sentence.spans if span.end == end])
+            short = folded[first:last]
+            yield short, votes
+            # In "GLP-1 RAs", the last word stands for the end of the long form.
+            if len(short) > 1 and short[-2].isalnum() and _CAPITALS.match(short[-1]):
+                yield short[-1:], votes
 
 
 def _find_free_places(

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 _MAX_TOKENS = 5
 _MAX_CHARACTERS = 10
+_OPENING = frozenset("([")
+_CLOSING = frozenset(")];:,")
 
 
 class Definition(NamedTuple):
@@ -19,11 +21,11 @@ class Definition(NamedTuple):
 
 def find_definitions(words: Sequence[str]) -> Iterator[Definition]:
     """Each short form in brackets whose letters stand, in order, in the words before it."""
-    if "(" not in words:
+    if _OPENING.isdisjoint(words):
         return
-    for bracket in (place for place, word in enumerate(words) if word == "("):
+    for bracket in (place for place, word in enumerate(words) if word in _OPENING):
         ends = range(bracket + 2, min(bracket + 2 + _MAX_TOKENS, len(words)))
-        end = next((place for place in ends if words[place] in (")", ";", ",")), bracket)
+        end = next((place for place in ends if words[place] in _CLOSING), bracket)
         short = "".join(words[bracket + 1 : end])
         if 2 <= len(short) <= _MAX_CHARACTERS and short != short.lower():
             letters = [character for character in short.lower() if character.isalnum()]

@@ -57,6 +57,12 @@ def test_an_abbreviation_follows_its_long_form():
     ]
 
 
+def test_the_last_word_of_an_abbreviation_follows_the_long_form_too():
+    text = "endothelin receptor antagonists [ ET RAs ]"
+    found = agreed((text, (4, 5, "Gene", 0.9), (5, 6, "Gene", 0.9)), long_form=0.6)
+    assert found == [[(4, 5, "Gene", 0.9), (5, 6, "Gene", 0.36)]]
+
+
 def test_of_two_rivals_the_stronger_stays():
     spans = [(1, 3, "Disease", 0.4), (0, 3, "Disease", 0.3), (1, 2, "Gene", 0.2), (2, 4, "A", 0.1)]
     assert agreed(("mild HFE disease here", *spans), drop_rivals=True) == [[spans[2], spans[0]]]
@@ -67,6 +73,7 @@ def test_of_two_rivals_the_stronger_stays():
     [
         ("in long QT syndrome ( LQTS ; n = 3 )", [((1, 4), (5, 6))]),
         ("interleukin - 2 ( IL - 2 )", [((0, 3), (4, 7))]),
+        ("an odds ratio [ OR : 2 ]", [((1, 3), (4, 5))]),
         ("in rats ( Fig . 2 ) ( ( ) ( ++ ) ( RT", []),
     ],
 )

@@ -59,7 +59,7 @@ def make_gazetteer_lists(others: Iterable[str]) -> dict[str, set[Name]]:
         "english": read_english(),
         "gene": [*proteins, *(name for gene in genes for name in (gene.name, gene.synonyms[0]))],
         "other": [*others, *places, *terms, *_list_under(("Z01",)), *_list_others("scale")],
-        "species": [*species, *_list_viruses(), *_shorten_genera(_list_studied_species())],
+        "species": [*species, *_list_latin_names(), *_list_viruses()],
     }
     names = {
         kind: {split_name(name) for name in listed if ", " not in name}
@@ -222,6 +222,19 @@ def _list_studied_species() -> list[Concept]:
     """Returns the species that have a descriptor in MeSH."""
     indexed = {f"NCBITaxon:{heading.taxon}" for heading in _list_descriptors()}
     return [each for each in _list_species() if each.identifier in indexed]
+
+
+def _list_latin_names() -> list[str]:
+    """Returns the binomials with a common name or of a genus that MeSH has, and some shortened."""
+    genera = {heading.concept.name for heading in _list_descriptors()}
+    organisms = (h.concept for h in vocabularies.read_mesh().values() if h.is_under(("B",)))
+    names = [name for name in _list_names(organisms) if name.split()[0] in genera]
+    names += [each.name for each in _list_species() if _has_common_name(each)]
+    return [*filter(_BINOMIAL.fullmatch, names), *_shorten_genera(_list_studied_species())]
+
+
+def _has_common_name(species: Concept) -> bool:
+    return any(name.split()[0] != species.name.split()[0] for name in species.synonyms)
 
 
 def _shorten_genera(species: Iterable[Concept]) -> list[str]:
