@@ -22,6 +22,7 @@ COMMANDS = {
     "convert": "convert a corpus to another format",
     "inspect": "say what is in a corpus, and what is wrong with it",
     "reproduce": "train a table of configs, a grid of settings, or folds",
+    "count": "count concepts and their pairs, or Sanskrit compounds and lemmas",
     "score": "score predictions against gold",
     "compare": "test whether two systems differ",
     "review": "list the records that are most worth an annotator's time",

@@ -24,8 +24,10 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(map(replace, text))
 
 
-def table(rows: Sequence[Sequence[str]], gap: str = "  ", rule: bool = True) -> str:
-    """Lays out rows, which may be short. The first column is set left, and the others right."""
+def table(
+    rows: Sequence[Sequence[str]], gap: str = "  ", rule: bool = True, left: Sequence[int] = (0,)
+) -> str:
+    """Lays out rows, which may be short. The columns `left` are set left, and the others right."""
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(cell_width, column)) for column in zip_longest(*cells, fillvalue="")]
     if rule:
@@ -33,6 +35,6 @@ def table(rows: Sequence[Sequence[str]], gap: str = "  ", rule: bool = True) -> 
 
     def pad(column: int, cell: str) -> str:
         spaces = " " * (widths[column] - cell_width(cell))
-        return spaces + cell if column else cell + spaces
+        return cell + spaces if column in left else spaces + cell
 
     return "\n".join(gap.join(pad(*pair) for pair in enumerate(row)).rstrip() for row in cells)

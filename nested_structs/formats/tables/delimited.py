@@ -97,7 +97,8 @@ def write_delimited(table: OutputTable, stream: IO[str], target: Target, delimit
         target.lose("cells that look like a formula (now after a '; --to excel changes none)")
         return f"'{cell}"
 
-    writer = csv.writer(stream, delimiter=delimiter)
+    line_end = "\n" if delimiter == "\t" else "\r\n"  # For `cut` and `sort`; and by RFC 4180.
+    writer = csv.writer(stream, delimiter=delimiter, lineterminator=line_end)
     writer.writerow(keep_as_text(n) if _FORMULA.match(n) else n for n in table.columns)
     texts = [index for index, kind in enumerate(table.columns.values()) if kind is str]
     for row in table.rows():

@@ -195,7 +195,7 @@ def _describe_mentions(
     offsets = joined_offsets(document.tokens) if document.text is None else document.offsets
     sections = sections_of(document)
     section_starts = [section.start_char for section in sections]
-    edges = [0, *(end for _, end in _find_sentences(document, section_starts))]
+    edges = [0, *(end for _, end in find_sentences(document))]
     texts = [escape_surrogates(document.mention_text(span)) for span in spans]
     depths: list[int] = []
     for span, text, parent in zip(spans, texts, parents, strict=True):
@@ -251,13 +251,14 @@ def _describe_bracket(span: Span, document: Document) -> dict[str, Any]:
     }
 
 
-def _find_sentences(document: Document, section_starts: list[int]) -> list[tuple[int, int]]:
+def find_sentences(document: Document) -> list[tuple[int, int]]:
+    """Returns the token ranges of its sentences: those that a model read, or else by rule."""
     if document.sentences:
         return document.sentences
     text, offsets = document.text, document.offsets
     if text is None or offsets is None:
         text, offsets = " ".join(document.tokens), joined_offsets(document.tokens)
-    return split_sentences(text, offsets, starts=section_starts)
+    return split_sentences(text, offsets, starts=[s.start_char for s in sections_of(document)])
 
 
 def _join_headings(mesh: Any) -> Any:
