@@ -12,7 +12,7 @@ from nested_structs.files import CHUNK, MAX_RECORD_CHARACTERS, InputFile, check_
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document, Notice, fields
 from nested_structs.structures.fields import field, optional
-from nested_structs.structures.mentions import Mention, check_surface
+from nested_structs.structures.mentions import Mention
 from nested_structs.text.tokens import Offsets
 
 MAX_DEPTH = 100
@@ -187,13 +187,6 @@ def quoted_mention(
     extra = fields.span_others(item, {start, end, "label", *used})
     mention = Mention(pieces, field(item, "label", str), fields.score(item), extra)
     return mention, optional(item, "text", str)
-
-
-def character_mention(item: Any, text: str, used: Iterable[str] = ()) -> Mention:
-    """Reads a mention as `quoted_mention` does, and checks it against the text."""
-    mention, quotation = quoted_mention(item, used=used)
-    check_surface(text, mention, quotation)
-    return mention
 
 
 def note_unread(document: Document, what: str) -> None:

@@ -148,7 +148,10 @@ class _RecordReader:
         record_name, record_line = b"", 1
         for before, tag, name in _split_at_tags(self._read_chunks(), self._names):
             is_closing, was_in_record = tag.startswith(b"</"), bool(record)
-            if not record:
+            if not record and is_closing and name != self._root:
+                # What a record without its opening tag declares is not for the later ones.
+                yield from self._read_gap(before.partition(b"<")[0])
+            elif not record:
                 yield from self._read_gap(before)
             self._line += before.count(b"\n")
             if record:

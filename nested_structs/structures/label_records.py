@@ -1,6 +1,7 @@
 """Entities and compounds as the JSON objects of a record, and back."""
 
 from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
 from nested_structs.errors import InputError
@@ -49,7 +50,8 @@ def entity_record(span: Span, document: Document) -> dict[str, Any]:
         first, last = document.characters(span.start, span.end)
         record["text"] = document.text[first:last]
         record["start_char"], record["end_char"] = first, last
-    record |= span.attributes
+    if span.extra or span.details or span.identifier or span.concept or span.source:
+        record |= span.attributes
     if isinstance(span, Discontinuous):
         record["text"] = document.mention_text(span)
         record["pieces"] = [list(piece) for piece in span.pieces]
@@ -87,6 +89,9 @@ def _split_off(keys: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 def set_entities(document: Document, entities: Any, discontinuous: Any, has_tokens: bool) -> None:
     """Gives a document the values of its record's `entities` and `discontinuous`."""
     items = [] if entities is None else expect(entities, list, '"entities"')
+    if has_tokens and not discontinuous and (bare := _read_bare(items, len(document.tokens))):
+        document.entities = bare
+        return
     items = [item if type(item) is dict else expect(item, dict, "an entity") for item in items]
     gapped = [
         expect(item, dict, "a discontinuous mention")
@@ -128,11 +133,22 @@ def set_entities(document: Document, entities: Any, discontinuous: Any, has_toke
     set_character_mentions(document, mentions)
 
 
+def _read_bare(items: list[Any], size: int) -> list[Span] | None:
+    """Reads most of a corpus quickly: sound, distinct entities with a place and a type alone."""
+    places = []
+    for item in items:
+        if type(item) is not dict or len(item) != 3:
+            return None
+        place: tuple[Any, Any, Any] = item.get("start"), item.get("end"), item.get("type")
+        start, end, label = place
+        is_typed = type(start) is int and type(end) is int and type(label) is str
+        if not (is_typed and label and 0 <= start < end <= size):
+            return None
+        places.append(place)
+    return list(starmap(Span, places)) if len(set(places)) == len(places) else None
+
+
 def _read_entity(entity: dict[str, Any], start: str, end: str) -> Mention:
-    first, last, label = entity.get(start), entity.get(end), entity.get("type")
-    # Most of a corpus has nothing more to look at.
-    if len(entity) == 3 and type(first) is int and type(last) is int and type(label) is str:
-        return Mention([(first, last)], label)
     piece = (field(entity, start, int), field(entity, end, int))
     label = field(entity, "type", str)
     return Mention([piece], label, fields.score(entity), fields.span_others(entity))

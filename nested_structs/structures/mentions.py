@@ -8,7 +8,7 @@ from typing import Any
 
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Discontinuous, Document, Notice, Span
-from nested_structs.structures.document import LINK_KEYS, Pieces, raw_document
+from nested_structs.structures.document import Pieces, raw_document
 from nested_structs.structures.fields import take
 from nested_structs.text.tokens import Offsets, tokens_within
 
@@ -39,19 +39,20 @@ class Mention:
     def to_span(self, pieces: Pieces) -> Span:
         """Returns a span at the tokens `pieces`. Our keys among `extra` go to their own fields."""
         extra, details = self.extra, self.details
-        links = [self.identifier, self.concept, self.source]
+        identifier, concept, source = self.identifier, self.concept, self.source
         if extra:
             extra = dict(extra)
             if "directions" in extra:
                 details = (details or {}) | {"directions": extra.pop("directions")}
         if extra:
-            links = [
-                given or take(extra, name, _is_name)
-                for name, given in zip(LINK_KEYS, links, strict=True)
-            ]
-        if len(pieces) == 1:
-            return Span(*pieces[0], self.type, self.score, extra, details, *links)
-        return Discontinuous(pieces, self.type, self.score, extra, details, *links)
+            identifier = identifier or take(extra, "identifier", _is_name)
+            concept = concept or take(extra, "concept", _is_name)
+            source = source or take(extra, "source", _is_name)
+        label, score = self.type, self.score
+        if len(pieces) > 1:
+            return Discontinuous(pieces, label, score, extra, details, identifier, concept, source)
+        [(start, end)] = pieces
+        return Span(start, end, label, score, extra, details, identifier, concept, source)
 
 
 def _is_name(value: Any) -> bool:
@@ -118,11 +119,12 @@ def _set_spans(
 ) -> Document:
     """Give `document` a span for each mention, at the tokens that come with it."""
     document.entities, document.discontinuous = [], []
-    seen = set()
+    seen, size = set(), len(document.tokens)
     for mention, tokens in placed:
         location = mention.location or document.location
         for start, end in tokens:
-            check_range(start, end, len(document.tokens), "tokens", location)
+            if not 0 <= start < end <= size:
+                check_range(start, end, size, "tokens", location)
         if not mention.type or not tokens:
             raise InputError("a mention needs a type and at least one token", location)
         pieces = merge_pieces(tokens)

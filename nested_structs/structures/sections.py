@@ -46,9 +46,10 @@ def join_passages(
 def section_records(sections: Iterable[Section]) -> list[dict[str, Any]]:
     """Returns the value of a record's `sections`, without the empty ones."""
     return [
-        {key: value for key, value in section._asdict().items() if key != "heading" or value}
-        for section in sections
-        if section.start_char < section.end_char
+        {"name": name, "start_char": start, "end_char": end}
+        | ({"heading": heading} if heading else {})
+        for name, start, end, heading in sections
+        if start < end
     ]
 
 

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 import regex
 
@@ -25,6 +26,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 _ASCII_TOKEN = re.compile("[A-Za-z0-9]+|[!-~]")  # The same for ASCII text, and faster.
+_GET_START, _GET_END = itemgetter(0), itemgetter(1)
 
 
 def tokenize(text: str) -> Offsets:
@@ -67,5 +69,5 @@ def joined_offsets(tokens: Iterable[str]) -> Offsets:
 
 def tokens_within(offsets: Offsets, start: int, end: int) -> tuple[int, int]:
     """The range of tokens that lie wholly in characters `[start, end)`; it may be empty."""
-    first = bisect_left(offsets, start, key=lambda token: token[0])
-    return first, max(first, bisect_right(offsets, end, key=lambda token: token[1]))
+    first = bisect_left(offsets, start, key=_GET_START)
+    return first, bisect_right(offsets, end, first, key=_GET_END)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nested_structs.errors import InputError
 from nested_structs.files import InputFile, open_text
-from nested_structs.formats import Source, xml_stream
+from nested_structs.formats import Source, read_records, xml_stream
 from nested_structs.formats.xml_stream import (
     location_of,
     read_elements,
@@ -128,3 +128,14 @@ def test_a_record_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(xml_stream, "MAX_RECORD_CHARACTERS", 100_000)
     with pytest.raises(InputError, match="longer than the limit of 100,000"):
         read(b"<set><a>%b</a></set>" % (b"x" * 300_000))
+
+
+def test_damage_declares_no_namespace_for_the_later_records(tmp_path):
+    article = "<PubmedArticle><MedlineCitation><PMID>{}</PMID></MedlineCitation></PubmedArticle>"
+    damaged = article.format(2).replace("<Pubmed", '<Pub xmlns="u" med', 1)
+    content = (
+        f"<PubmedArticleSet>{article.format(1)}{damaged}{article.format(3)}</PubmedArticleSet>"
+    )
+    (tmp_path / "in.xml").write_text(content)
+    first, error, third = read_records(tmp_path / "in.xml")
+    assert (first.doc_id, third.doc_id) == ("1", "3") and "no opening tag" in error.message

@@ -79,7 +79,9 @@ def _join_passages(record: Node, location: Location) -> tuple[Document, list[_Ho
         for part in [passage] if passage.get("text") else sentences:
             text, stated = optional(part, "text", str) or "", field(part, "offset", int)
             # Some files count `&apos;` as six characters here, and as one in their annotations.
-            offset = max((stated, end + 1), key=partial(_count_right_quotations, part, text))
+            offset = stated
+            if stated != end + 1:
+                offset = max((stated, end + 1), key=partial(_count_right_quotations, part, text))
             gap = offset - end
             if not 0 <= gap <= MAX_GAP:
                 gap = len(PARAGRAPH_BREAK) if end else 0
@@ -142,8 +144,10 @@ def _count_right_quotations(part: Node, text: str, offset: int) -> int:
 
 
 def _get_items(record: Node, key: str) -> list[Node]:
-    items = optional(record, key, list) or ()
-    return [expect(item, dict, f'each of "{key}"') for item in items]
+    if record.get(key) is None:
+        return []
+    items = field(record, key, list)
+    return [x if type(x) is dict else expect(x, dict, f'each of "{key}"') for x in items]
 
 
 def _get_infons(record: Node) -> Node:

@@ -14,6 +14,7 @@ from nested_structs.formats.xml_stream import location_of, read_elements_or_erro
 from nested_structs.structures import Document
 
 _LISTS = ("passage", "sentence", "annotation", "location", "relation")
+_INTEGER = re.compile(r"\s*-?\d{1,15}\s*")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A parser would change a carriage return, and the others could steer a terminal.
 _BY_NUMBER = re.compile("[\r\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -35,14 +36,15 @@ def _convert_element(element: Any) -> Node:
     """Returns an element as BioC's JSON has it."""
     record: Node = {**element.attrib, "infons": {}}
     for child in element:
-        if child.tag in _LISTS:
-            record.setdefault(f"{child.tag}s", []).append(_convert_element(child))
-        elif child.tag == "infon":
+        tag = child.tag
+        if tag == "infon":
             record["infons"][child.get("key", "")] = child.text or ""
-        elif child.tag in ("id", "offset", "text"):
-            record[child.tag] = "".join(child.itertext())
+        elif tag in _LISTS:
+            record.setdefault(f"{tag}s", []).append(_convert_element(child))
+        elif tag in ("id", "offset", "text"):
+            record[tag] = "".join(child.itertext()) if len(child) else child.text or ""
     for key in ("offset", "length"):
-        if re.fullmatch(r"\s*-?\d{1,15}\s*", record.get(key, "")):
+        if key in record and _INTEGER.fullmatch(record[key]):
             record[key] = int(record[key])
     return record
 

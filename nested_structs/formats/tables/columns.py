@@ -146,10 +146,10 @@ def identifier(value: Any) -> str | None:
 
 def to_json_value(value: Any) -> Any:
     """Returns a cell as JSON can hold it: dates in ISO form, and null for NaN and infinity."""
+    if value is None or isinstance(value, (str, int)):
+        return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
-        return value
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, bytes):
@@ -163,6 +163,8 @@ def to_json_value(value: Any) -> Any:
 
 def _get_cell(row: Any, name: str) -> Any:
     """Returns a cell. `paper.abstract` is also the key `abstract` of the object under `paper`."""
+    if type(row) is dict and name in row:  # The usual case, quickly.
+        return row[name]
     if not isinstance(row, Mapping):
         return None
     outer, dot, inner = name.partition(".")
@@ -171,6 +173,8 @@ def _get_cell(row: Any, name: str) -> Any:
 
 def _get_text(row: Row, name: str, location: Location) -> str:
     value = to_json_value(_get_cell(row, name))
+    if isinstance(value, str):
+        return value
     parts = value if isinstance(value, list) else [value]
     if any(isinstance(part, list | dict) for part in parts):
         raise InputError(f"{name!r} must hold text, not {fields.show(value)}", location)

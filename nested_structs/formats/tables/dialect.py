@@ -30,6 +30,7 @@ ONE_COLUMN = "\x1f"
 """The delimiter of a table that has none."""
 
 _DELIMITERS = "\t,;|"
+_CODE = re.compile(r"[^\s\d]*\d\S*")
 _CODE_FENCE = ["```"]
 _IF_QUOTES_ARE_RIGHT = "if it really is one cell, give --format csv-strict"
 
@@ -221,7 +222,22 @@ def _hides_rows(cells: list[str], taken: list[Line], dialect: Dialect) -> bool:
         return is_short and taken[0][0].count("\t") + 1 == dialect.width
     lines = [line for line, _ in taken if line.strip()]
     rows = [_starts_row(line, dialect) for line in lines]
+    if len(cells) == dialect.width:
+        if any('""' in line for line in lines):  # Only a program that quotes cells doubles quotes.
+            return False
+        # Rows resemble each other in a column that the quote has not taken in.
+        outer = -1 if "\n" in cells[0] else 0
+        if _is_code(cells[outer]):
+            rows = [
+                is_row and _is_code(line.split(dialect.delimiter)[outer])
+                for is_row, line in zip(rows, lines, strict=True)
+            ]
     return rows[0] and 2 * sum(rows[1:]) >= len(rows)
+
+
+def _is_code(cell: str) -> bool:
+    """Whether a cell is a number or an identifier, such as `PMC12`, and so no piece of prose."""
+    return _CODE.fullmatch(cell.strip(' "')) is not None
 
 
 def _starts_row(line: str, dialect: Dialect) -> bool:

@@ -301,3 +301,15 @@ def test_a_text_that_a_comma_has_split_is_not_taken_for_row_numbers(read):
 def test_a_first_record_is_not_lost_as_the_header(read, content):
     with pytest.raises(InputError, match=r"no row names the columns.*helps.* is the header"):
         read(content)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("columns", [["id", "text"], ["text", "id"]])
+@pytest.mark.parametrize("text", ["The dose,\nthe time;and\tso,on", 'A "b",c\n2,d;e\t3'])
+def test_a_cell_whose_lines_hold_delimiters_is_one_cell(read, delimiter, columns, text):
+    content = io.StringIO()
+    writer = csv.DictWriter(content, columns, delimiter=delimiter)
+    writer.writeheader()
+    writer.writerows([{"id": 1, "text": f"Aims\t;and,{text}"}, {"id": 2, "text": "It fell."}])
+    found = [record["text"] for record in read(content.getvalue())]
+    assert found == [f"Aims\t;and,{text}", "It fell."]
