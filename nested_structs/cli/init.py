@@ -21,6 +21,8 @@ from nested_structs.corpora.planning.survey import Survey, has_gpu
 from nested_structs.corpora.preparation import write_splits
 from nested_structs.errors import InputError
 from nested_structs.files import atomic_folder
+from nested_structs.structures import Document
+from nested_structs.structures.checking import get_checked
 
 logger = logging.getLogger(__name__)
 
@@ -78,6 +80,18 @@ def run(args: argparse.Namespace) -> None:
         print(f"\n{textwrap.fill(paragraph, 100, break_on_hyphens=False)}")
     command = ["allennlp", "train", str(args.output / CONFIG), "-s", str(args.output / "run")]
     print(f"\nTo train, from this folder:\n  {shlex.join(command)}")
+    if any(get_checked(document) for document in splits["train"]):
+        print(f"Then, to go on correcting:\n  {_write_serve_command(command[-1], splits['train'])}")
+
+
+def _write_serve_command(run: str, documents: list[Document]) -> str:
+    """Returns the command that serves a run with the built-in steps that its data came through."""
+    models = [run]
+    if any(document.segmented is not None for document in documents):
+        models = ["builtin:sandhi", "--predictor-args", '{"cut": "nectis"}', "--then", run]
+    elif any(span.identifier for document in documents for span in document.mentions):
+        models += ["--then", "builtin:linker"]
+    return shlex.join(["nested-structs", "serve", *models])
 
 
 def _choose_recipe(

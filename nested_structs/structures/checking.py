@@ -10,8 +10,8 @@ PERSON = "person"
 
 
 def has_labels(document: Document) -> bool:
-    """Returns whether a record says what it holds, as entities, trees or a cut."""
-    if document.entities is not None or document.segmented is not None:
+    """Returns whether a record says what it holds, as entities, trees, analyses or a cut."""
+    if any(part is not None for part in (document.entities, document.segmented, document.analyses)):
         return True
     return document.compounds is not None and all(c.spans for c in document.compounds)
 

@@ -298,7 +298,9 @@ def test_records_that_nobody_has_checked_are_left_out(init, capsys, unchecked):
     init({"download.jsonl": download, "earlier.jsonl": corpus("cells", 4, start=6)})
     assert sum(sizes("train", "dev")) == 10
     assert "Emma" not in Path("my project/train.jsonl").read_text()
-    assert "Left out 9 of the 19 record(s)" in capsys.readouterr().err
+    printed = capsys.readouterr()
+    assert "Left out 9 of the 19 record(s)" in printed.err
+    assert printed.out.endswith("nested-structs serve 'my project/run'\n")
 
 
 def test_a_download_with_nothing_checked_is_refused(init, capsys):

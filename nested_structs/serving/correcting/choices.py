@@ -181,7 +181,8 @@ def _offer_trees(document: Document, key: str, models: Models) -> Panel:
         sections.insert(0, Section("Put a bracket around members", (), form, hint))
     typed = Field("tree", "Your tree", write_brackets(_isolate(document, compound)))
     form = Form(SanskritEdit("tree", key, {}), label, "Use", [typed])
-    sections.append(Section("Or type it", (), form, "As in <<a-b>K1-c>T6.", is_folded=True))
+    hint = "As in <<a-b>K1-c>T6. Of a-<b-c>, the model fills in the rest."
+    sections.append(Section("Or type it", (), form, hint, is_folded=True))
     return Panel(_join(document, compound), sections)
 
 

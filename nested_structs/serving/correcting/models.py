@@ -30,13 +30,22 @@ class Models:
         self.segmenter: Any = by_task.get("sandhi")
         self.analyser: Any = by_task.get("morphology")
         self.parser: Any = by_task.get("compounds")
-        self.after_segmenter = steps[steps.index(self.segmenter) + 1 :] if self.segmenter else steps
+        self._steps = list(steps)
         own = types_of(self.parser._model) if hasattr(self.parser, "_model") else []
         classes = [tag for tag in LABELS if len(tag) > 3]
         is_coarse = bool(own) and set(own) <= set(classes)
         known = classes if is_coarse else [tag for tag in LABELS if tag not in classes]
         self.tags = list(dict.fromkeys([*known, *own]))
         """The tags that a person may give, at the model's level of detail."""
+
+    def list_missing_steps(self, document: Document) -> list[Step]:
+        """Returns the steps that give its trees to a record that has only its cut or analyses."""
+        has_trees = document.compounds is not None and all(c.spans for c in document.compounds)
+        is_begun = document.segmented is not None or document.analyses is not None
+        if self.parser is None or has_trees or not is_begun:
+            return []
+        first = self.analyser if self.analyser and document.analyses is None else self.parser
+        return self._steps[self._steps.index(first) :]
 
     def list_cuts(self, document: Document, word: dict[str, Any], k: int) -> list[dict[str, Any]]:
         """Returns the `k` best readings of one of `words`, each with `segmented` and `score`."""

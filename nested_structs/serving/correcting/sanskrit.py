@@ -27,7 +27,7 @@ class SanskritEdit:
     Its `fields`, by `kind`:
 
     cut : `cut`, the segments of `word:N`.
-    tree : `tree`, in bracket notation.
+    tree : `tree`, in bracket notation, which may leave brackets and tags open.
     group : `first` and `last`, the members of `tree:N`, from 0, that are to have a bracket.
     tag : `tag`, for `bracket:N:M`.
     ungroup : none. The bracket's parts become those of the bracket around it.
@@ -84,21 +84,31 @@ def _check_tag(tag: str, models: Models) -> None:
 
 
 def _type_tree(document: Document, key: str, fields: Fields, models: Models) -> Corrected:
+    """Sets a tree. Unless it is whole, the parser fills in the brackets and tags that it lacks."""
     number, compound = look_up(document.compounds, key)
-    # Tags are Roman letters in any script, so only what stands before each is converted.
-    notation = re.sub(
-        r"(?:^|(?<=[<-]))[^<>-]+",
-        lambda member: convert_typed(member[0], document),
-        "".join(fields.get("tree", "").split()),
-    )
-    typed = parse_brackets(notation)
-    members = document.tokens[compound.start : compound.end]
-    if typed.tokens != members or len(typed.compounds or ()) != 1 or not typed.compounds[0].spans:
-        raise InputError(f"the tree must be of {'-'.join(members)}, with a bracket around it all")
-    spans = shifted(typed.compounds[0], compound.start).spans
-    for tag in {span.type for span in spans} - {span.type for span in compound.spans}:
+    spans = _read_tree(fields.get("tree", ""), document, compound)
+    tagged = [span for span in spans if span.type]
+    for tag in {span.type for span in tagged} - {span.type for span in compound.spans}:
         _check_tag(tag, models)
-    return _set_tree(document, number, list(map(_sign, spans))), key
+    if spans and tagged == spans and spans[0].size == compound.end - compound.start:
+        return _set_tree(document, number, list(map(_sign, spans))), key
+    found = models.parse(document, compound, spans).spans
+    return _set_tree(document, number, [_sign(s) if s in tagged else s for s in found]), key
+
+
+def _read_tree(notation: str, document: Document, compound: Compound) -> list[Span]:
+    members = document.tokens[compound.start : compound.end]
+
+    def convert(member: re.Match[str]) -> str:
+        is_own = member[0] in members
+        return member[0] if is_own else convert_typed(member[0], document, compound.start)
+
+    # Tags are Roman letters in any script, so only the members are converted.
+    notation = re.sub(r"(?:^|(?<=[<-]))[^<>-]+", convert, "".join(notation.split()))
+    typed = parse_brackets(notation, partial=True, script=document.script)
+    if typed.tokens != members or typed.compounds is None or len(typed.compounds) != 1:
+        raise InputError(f"the tree must be of {'-'.join(members)}")
+    return list(shifted(typed.compounds[0], compound.start).spans)
 
 
 def _group(document: Document, key: str, fields: Fields, models: Models) -> Corrected:
@@ -157,7 +167,7 @@ def _ungroup(document: Document, key: str, fields: Fields, models: Models) -> Co
 def _analyse(document: Document, key: str, fields: Fields, models: Models) -> Corrected:
     """Sets an analysis. Its compound is parsed again, unless a person has seen to the tree."""
     token, old = look_up(document.analyses, key)
-    lemma = convert_typed(fields.get("lemma", "").strip(), document)
+    lemma = convert_typed(fields.get("lemma", "").strip(), document, token)
     if not lemma:
         raise InputError("an analysis needs a lemma")
     named = "|".join(f"{name}={fields[name]}" for name in FEATURES if fields.get(name))

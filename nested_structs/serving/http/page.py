@@ -17,13 +17,11 @@ from nested_structs.serving.http.gate import Gate
 from nested_structs.serving.http.page_files import MAX_RECORDS, UNPACKED_FACTOR
 from nested_structs.serving.http.page_requests import PageRequests
 from nested_structs.serving.http.service import Service
-from nested_structs.text.sanskrit.scripts import SCRIPTS
+from nested_structs.text.sanskrit.scripts import ASCII_SCRIPTS, SCRIPTS
 from nested_structs.viewer.markup import escape
 from nested_structs.viewer.page import read_script, read_style
 
-_ROMAN_SCRIPTS = [
-    name for name in ("iast", "hk", "itrans", "slp1", "velthuis", "wx") if name in SCRIPTS
-]
+_ROMAN_SCRIPTS = ["iast", *ASCII_SCRIPTS]
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript"}
 # The page may run this server's scripts, and speak to this server alone.
 _HEADERS = {

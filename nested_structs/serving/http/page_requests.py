@@ -28,13 +28,14 @@ from nested_structs.serving.http.service import Service, call_for
 from nested_structs.structures import Document, DocumentOrError
 from nested_structs.structures.checking import PERSON, get_checked, has_labels, set_checked
 from nested_structs.structures.records import from_record, to_record
+from nested_structs.structures.sanskrit_words import NOT_SANSKRIT, survey_schemes
 from nested_structs.text.sanskrit.scripts import script_name
 from nested_structs.text.tokens import joined_offsets
 from nested_structs.viewer.drawing import Filter, create_drawings
 from nested_structs.viewer.page import draw_view
 
 MOST_CONCEPTS = 6
-_MOST_NAMES_IN_NOTE = 10
+_MOST_QUOTED = 10
 
 Row = dict[str, Any]
 Keys = TypeVar("Keys", bound=BaseModel)
@@ -46,7 +47,8 @@ class _Body(BaseModel):
 
 
 class _Analysis(BaseModel):
-    pass
+    scheme: str | None = None
+    """That of the whole file's ASCII Sanskrit, which a few records may not tell."""
 
 
 class _View(BaseModel):
@@ -81,8 +83,9 @@ class PageRequests:
 
     def __init__(self, service: Service) -> None:
         self._batcher, self._limit = service.batcher, service.gate.max_body_bytes
-        self._task, self._models = service.pipeline.task, Models(service.pipeline.steps)
-        self._linkers: list[Any] = [s for s in service.pipeline.steps if hasattr(s, "search")]
+        self._task, self._steps = service.pipeline.task, service.pipeline.steps
+        self._models = Models(self._steps)
+        self._linkers: list[Any] = [s for s in self._steps if hasattr(s, "search")]
         self.has_vocabulary = bool(self._linkers)
 
     async def open(self, body: bytes, query: Mapping[str, str]) -> Response:
@@ -91,11 +94,10 @@ class PageRequests:
 
     async def analyse(self, body: bytes) -> Response:
         """Runs the pipeline; on a record whose sandhi is undone already, the rest of it."""
-        documents, _ = await call_for(body, self._read, body, _Analysis)
-        if len(documents) > 1 and any(map(self._is_half_done, documents)):
-            items = [item for document in documents for item in await self._analyse([document])]
-        else:
-            items = await self._analyse(documents)
+        documents, keys = await call_for(body, self._read, body, _Analysis)
+        for document in documents:
+            document.usual_scheme = keys.scheme and script_name(keys.scheme)
+        items = await self._analyse(documents)
         return await call_for(body, lambda: _answer(rows=list(map(_make_row, items))))
 
     async def render(self, body: bytes) -> Response:
@@ -148,7 +150,7 @@ class PageRequests:
         else:
             items, problems = page_files.read_upload(content, name, self._task, self._limit)
         rows = []
-        for item in items:
+        for item in items if self._task == "entities" else survey_schemes(items):
             try:
                 rows.append(self._make_first_row(item, script))
             except InputError as error:
@@ -166,21 +168,19 @@ class PageRequests:
             item = replace(item, text=" ".join(item.tokens), offsets=joined_offsets(item.tokens))
         if script and self._task != "entities":
             item.script = item.script or script_name(script)
-        is_waiting = not has_labels(item) or self._is_half_done(item)
+        is_waiting = not has_labels(item) or bool(self._models.list_missing_steps(item))
         is_checked = bool(get_checked(item)) and not is_waiting
-        row = _make_row(item, is_waiting)
-        return row | {"checked": is_checked, "corrected": f'"source": "{PERSON}"' in row["line"]}
-
-    def _is_half_done(self, document: Document) -> bool:
-        """Whether a record has its cut, which is to be kept, and lacks the trees that we give."""
-        is_cut = self._models.segmenter is not None and document.segmented is not None
-        return is_cut and self._models.parser is not None and document.compounds is None
+        row = _make_row(item, is_waiting) | {"checked": is_checked, "scheme": item.usual_scheme}
+        return row | {"corrected": f'"source": "{PERSON}"' in row["line"]}
 
     async def _analyse(self, documents: list[Document]) -> list[DocumentOrError]:
-        if documents and self._is_half_done(documents[0]):
-            work = partial(run_chunk, self._models.after_segmenter, [*documents])
-            return await self._batcher.run(work, documents[0])
-        return [item async for item in self._batcher.annotate(documents)]
+        if not any(map(self._models.list_missing_steps, documents)):
+            return [item async for item in self._batcher.annotate(documents)]
+        items = []
+        for document in documents:
+            steps = self._models.list_missing_steps(document) or self._steps
+            items += await self._batcher.run(partial(run_chunk, steps, [document]), document)
+        return items
 
     def _render(self, body: bytes) -> Response:
         documents, view = self._read(body, _View)
@@ -189,9 +189,13 @@ class PageRequests:
         return _answer(html=html, offsets=document.offsets, notices=self._advise(document))
 
     def _advise(self, document: Document) -> list[str]:
+        advice = []
         if self._task == "compounds" and document.compounds == []:
-            return ["No compound was found: this model needs hyphens between the members."]
-        return []
+            advice.append("No compound was found: this model needs hyphens between the members.")
+        if passages := document.details.get(NOT_SANSKRIT):
+            quoted = _quote([document.surface(each["start"], each["end"]) for each in passages])
+            advice.append(f"Left alone, as it does not seem to be Sanskrit: {quoted}.")
+        return advice
 
     def _search(self, words: str, type_: str) -> Response:
         found = [
@@ -224,6 +228,11 @@ class PageRequests:
 
 def _answer(**keys: Any) -> Response:
     return Response(encode(keys), media_type="application/json")
+
+
+def _quote(names: list[str]) -> str:
+    quoted = ", ".join(f"“{name[:60]}”" for name in names[:_MOST_QUOTED])
+    return f"{quoted} and {len(names) - _MOST_QUOTED:,} more" if names[_MOST_QUOTED:] else quoted
 
 
 def _get_only(documents: list[Document]) -> Document:
@@ -269,11 +278,9 @@ def _write_rules(records: Iterator[tuple[Document, Document]]) -> tuple[bytes, s
     left_out = write_rules(records, table)
     note = None
     if left_out:
-        names = ", ".join(f"“{name[:60]}”" for name in left_out[:_MOST_NAMES_IN_NOTE])
-        more = len(left_out) - _MOST_NAMES_IN_NOTE
         note = (
-            f"It has no rule for {names}{f' and {more:,} more' if more > 0 else ''}: a rule needs "
-            "whole words without a gap, which are labelled alike wherever they stand."
+            f"It has no rule for {_quote(left_out)}: a rule needs whole words without a gap, "
+            "which are labelled alike wherever they stand."
         )
     elif table.getvalue().count("\n") == 1:
         note = "It has no rule, since nothing is corrected yet."

@@ -125,7 +125,8 @@ export class Work extends EventTarget {
   }
 
   async #analyse(batch, signal) {
-    const { rows } = await ask("analyse", batch, {}, signal).catch(async (error) => {
+    const keys = { scheme: batch[0].scheme };
+    const { rows } = await ask("analyse", batch, keys, signal).catch(async (error) => {
       if (error.isTemporary || signal?.aborted) throw error;
       if (batch.length === 1) return { rows: [{ error: error.message }] };
       for (const row of batch) await this.#analyse([row], signal); // Only one may be to blame.
