@@ -23,6 +23,7 @@ Work = Callable[[bytes], Awaitable[Response]]
 
 # Records take many times the memory of their JSON, so large bodies wait for their turn as bytes.
 _LARGE_BODY_BYTES = 1_000_000
+_LARGE_PACKED_BYTES = 5_000
 _LARGE_BODIES_AT_ONCE = 2
 _CLIENT_GONE = 499
 
@@ -38,12 +39,12 @@ class Service:
     async def answer(self, request: Request, work: Work, is_packed: bool = False) -> Response:
         """Answers with what `work` makes of the body, or with the reason why it failed.
 
-        A body that `is_packed` may unpack to many times its size, so it counts as a large one.
+        A body that `is_packed` may unpack to many times its size, so it is large sooner.
         """
         try:
             with self.gate.hold_place():
                 body = await request.body()
-                is_large = is_packed or len(body) > _LARGE_BODY_BYTES
+                is_large = len(body) > (_LARGE_PACKED_BYTES if is_packed else _LARGE_BODY_BYTES)
                 return await _run_while_connected(request, self._do(work, body, is_large))
         except ClientDisconnect:
             return Response(status_code=_CLIENT_GONE)

@@ -1,6 +1,7 @@
 // The requests to the server, and its refusals in plain words.
 
-import { element, formatNumber, server } from "./dom.js";
+import { element, formatNumber } from "./dom.js";
+import { server } from "./server.js";
 
 const UNREACHABLE = "The server does not answer. It may have been stopped.";
 const PLAIN_WORDS = {

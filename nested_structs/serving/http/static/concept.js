@@ -1,7 +1,8 @@
 // The field for a mention's concept: the server's vocabulary is searched as the user types.
 
 import { ask } from "./api.js";
-import { create, server } from "./dom.js";
+import { create } from "./dom.js";
+import { server } from "./server.js";
 
 const IDENTIFIER = /^[^\s:]+:\S+$/;
 const PAUSE_MILLISECONDS = 150;

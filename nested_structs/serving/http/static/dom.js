@@ -2,11 +2,6 @@
 
 export const element = (id) => document.getElementById(id);
 
-/** What the server says of itself: its model, task, types and limits. */
-export const server = JSON.parse(document.body.dataset.server);
-
-export const isSanskrit = server.task !== "entities";
-
 /** Creates an element with these properties. Children that are false or empty are left out. */
 export function create(tag, properties = {}, ...children) {
   const created = Object.assign(document.createElement(tag), properties);
@@ -31,10 +26,13 @@ export function say(message) {
   fading = setTimeout(() => (element("status").textContent = ""), STATUS_MILLISECONDS);
 }
 
-/** Shows an error until the next one, or until `complain("")`. */
-export function complain(message) {
-  if (element("error").textContent !== message) element("error").textContent = message;
+/** Sets the text of a live region, which a screen reader would repeat if it were set again. */
+export function announce(id, text) {
+  if (element(id).textContent !== text) element(id).textContent = text;
 }
+
+/** Shows an error until the next one, or until `complain("")`. */
+export const complain = (message) => announce("error", message);
 
 /** Wraps a listener, so that its failure is shown. */
 export const guard =

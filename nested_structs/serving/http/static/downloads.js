@@ -1,10 +1,11 @@
 // The dialog that saves the text as a file. JSON Lines need no server.
 
 import { compress, send } from "./api.js";
-import { create, element, isSanskrit } from "./dom.js";
+import { create, element } from "./dom.js";
 import { readFilter } from "./drawing.js";
 import { describeRows } from "./progress.js";
 import { writeLine } from "./records.js";
+import { isSanskrit } from "./server.js";
 
 const SUFFIXES = { jsonl: ".jsonl", csv: ".csv", excel: ".xlsx", tei: ".xml", rules: "-rules.csv" };
 const TABLES = ["csv", "excel"];

@@ -6,7 +6,8 @@ import { parse } from "./records.js";
 
 const box = element("drawing");
 const all = (selector) => [...box.querySelectorAll(selector)];
-const ANSWERS = ":is(.ns-begins, .ns-label, .ns-cut, .ns-word)[data-span]:not(.ns-off)";
+const SPANS = ":is(.ns-begins, .ns-label):not(.ns-off)";
+const WORDS = ":is(.ns-cut, .ns-word[data-lemma])[data-span]";
 // Whether the table and the legend are open, which holds from one record to the next.
 const folds = new Map();
 let latest = new AbortController();
@@ -54,7 +55,7 @@ export function showChecked(isChecked) {
 
 /** Returns each answer that the filter shows, in reading order, as its `key` and `isDoubt`. */
 export function listAnswers() {
-  const shown = all(ANSWERS).filter((mark) => !mark.closest(".ns-line[hidden]"));
+  const shown = all(readFilter().length ? SPANS : `${SPANS}, ${WORDS}`);
   const marks = new Map(shown.map((mark) => [mark.dataset.span, mark]));
   return [...marks].map(([key, mark]) => ({ key, isDoubt: mark.matches(".ns-doubt") }));
 }

@@ -1,8 +1,8 @@
 // The first view: paste a text, open a file or an example, or return to earlier work.
 
 import { compress, readJson, send } from "./api.js";
-import { complain, count, create, element, formatNumber, guard } from "./dom.js";
-import { isSanskrit, server, shorten } from "./dom.js";
+import { complain, count, create, element, formatNumber, guard, shorten } from "./dom.js";
+import { isSanskrit, server } from "./server.js";
 import * as store from "./store.js";
 
 let opening = null;

@@ -1,9 +1,10 @@
 // Starts the page, and shows the view that the address names: `#text=3&record=12`, or the first.
 
-import { complain, element, guard, isSanskrit } from "./dom.js";
+import { complain, element, guard } from "./dom.js";
 import { startDownloads } from "./downloads.js";
 import { showLibrary, startHome, suitsServer } from "./home.js";
 import { startReader, showWork } from "./reader.js";
+import { isSanskrit } from "./server.js";
 import { Work } from "./work.js";
 
 const title = document.title;

@@ -1,9 +1,10 @@
 // The panel beside the record: which answer it is about, and where the focus goes.
 
 import { showChoices } from "./choices.js";
-import { element, isSanskrit } from "./dom.js";
+import { element } from "./dom.js";
 import { focusAnswer, highlight, listAnswers, markCurrent } from "./drawing.js";
 import { showMention } from "./mention.js";
+import { isSanskrit } from "./server.js";
 
 let key = null;
 let isFromTable = false;

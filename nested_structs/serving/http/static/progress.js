@@ -1,6 +1,7 @@
 // What the second view says of the text and of the record in view.
 
-import { count, create, element, formatNumber, isSanskrit, server, setEnabled } from "./dom.js";
+import { announce, count, create, element, formatNumber, setEnabled } from "./dom.js";
+import { isSanskrit, server } from "./server.js";
 import { listBrackets, listMentions, parse } from "./records.js";
 
 const MOST_PROBLEMS = 100;
@@ -65,7 +66,7 @@ export function showRecord(work, notices, types) {
   const row = work.rows[work.position];
   const record = parse(row);
   const parts = [record.doc_id, ...summarise(row, record, types, work.isAnalysing)];
-  element("summary").textContent = parts.filter(Boolean).join(" · ");
+  announce("summary", parts.filter(Boolean).join(" · "));
   const messages = row.error ? [row.error] : notices;
   element("notices").replaceChildren(...toItems(messages));
   element("notices").hidden = !messages.length;

@@ -1,9 +1,10 @@
 // The second view: one record of a text at a time, with its buttons and keys.
 
-import { complain, count, element, guard, isSanskrit, say, server } from "./dom.js";
+import { complain, count, element, guard, say } from "./dom.js";
 import * as drawing from "./drawing.js";
 import * as panel from "./panel.js";
 import { showProgress, showProblems, showRecord } from "./progress.js";
+import { isSanskrit, server } from "./server.js";
 
 const RETRY_MILLISECONDS = 2000;
 
@@ -98,6 +99,7 @@ async function openPanel(target) {
     if (isSanskrit) element("editor").ariaBusy = "true";
     else panel.close();
     const type = correction.edit.new?.type;
+    if (type && types.length && !types.includes(type)) types.push(type); // Or it would be hidden.
     saving = work.correct({ ...correction, index, basis: isSanskrit ? line : undefined });
     if (type && !offered.includes(type)) await work.update((text) => text.types.push(type));
     await saving;

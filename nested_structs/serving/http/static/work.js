@@ -55,7 +55,7 @@ export class Work extends EventTarget {
   /** Reads everything again, as when a tab has slept through the changes of another. */
   async reload() {
     const { text, rows } = await store.readText(this.id);
-    if (!text) return;
+    if (!text || text.revision < this.text.revision) return;
     Object.assign(this, { text, rows });
     this.#emit("change", [this.position]);
   }
@@ -194,6 +194,7 @@ export class Work extends EventTarget {
     if (basis && basis !== this.rows[index].line) {
       throw new Error("The record had changed meanwhile, so this correction was not made.");
     }
+    if (edit.kind === "reset") this.stopAnalysis(); // Or its answers would conflict.
     const waiting = edit.everywhere ? this.#findTargets(correction).filter((r) => r.waiting) : [];
     while (waiting.length) await this.#analyse(takeBatch(waiting, ANALYSIS_BATCH));
 
