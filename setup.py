@@ -81,6 +81,7 @@ EXTRAS = {
         "pytest",
         "pytest-xdist",
         "ruff",
+        "websockets>=15",
     ],
 }
 

@@ -1,8 +1,8 @@
 // What the second view says of the text and of the record in view.
 
 import { announce, count, create, element, formatNumber, setEnabled } from "./dom.js";
-import { isSanskrit, server } from "./server.js";
 import { listBrackets, listMentions, parse } from "./records.js";
+import { isSanskrit, server } from "./server.js";
 
 const MOST_PROBLEMS = 100;
 
