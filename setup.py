@@ -21,6 +21,7 @@ REQUIREMENTS = [
     "gensim>=4.2",
     "indic_transliteration>=2.3",
     "onnxruntime>=1.17",
+    "platformdirs>=3",
     "pooch>=1.7",
     "lxml>=5",
     "pyahocorasick>=2",

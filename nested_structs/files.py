@@ -25,6 +25,7 @@ MAX_RECORD_CHARACTERS = 50_000_000
 CHUNK = 1 << 16
 STANDARD_STREAM = "-"
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+BUILTIN_LINKER = "builtin:linker"
 
 PathName = str | os.PathLike[str]
 Line = tuple[str, Location]

@@ -16,7 +16,7 @@ from allennlp.common.file_utils import cached_path
 from nested_structs.archives import layout
 from nested_structs.archives.safety import UntrustedArchive, check_size
 from nested_structs.errors import InputError, Location
-from nested_structs.files import BUILTIN_FOLDER
+from nested_structs.files import BUILTIN_FOLDER, BUILTIN_LINKER
 
 # A longer address, or one that ends as an archive does, is AllenNLP's name for a single file.
 _REPOSITORY = re.compile(r"hf://([^/@]+/[^/@]+)(?<!\.tar\.gz)(?:@([^/]+))?/?")
@@ -47,7 +47,9 @@ _CHAINS = {
 
 
 def list_archives(model: ModelName) -> list[Link]:
-    """Returns the archives that a name stands for: one, unless it is a built-in chain."""
+    """Returns the archives that a name stands for: one, but for a built-in chain or the linker."""
+    if model == BUILTIN_LINKER:
+        return []
     return _CHAINS.get(str(model), [Link(str(model), {})])
 
 
@@ -57,13 +59,17 @@ def locate(model: ModelName, trusted: bool = False) -> Path:
     if name in _CHAINS:
         links = " and ".join(link.name for link in _CHAINS[name])
         raise InputError(f"it is a chain of {links}; name one, or use `predict` and then `score`")
+    if name == BUILTIN_LINKER:
+        raise InputError(
+            "it is no model, but runs after one: `allennlp predict` takes it as --then"
+        )
     if name.startswith("builtin:"):
         known = {
             f"builtin:{path.name.removesuffix('.tar.gz')}": path
             for path in sorted(BUILTIN_FOLDER.glob("*.tar.gz"))
         }
         if name not in known:
-            names = ", ".join([*known, *_CHAINS])
+            names = ", ".join([*known, *_CHAINS, BUILTIN_LINKER])
             raise InputError(f"there is no such model; the built-in ones are {names}")
         return known[name]
     if repository := _REPOSITORY.fullmatch(name):

@@ -28,6 +28,11 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--plot", metavar="F", type=Path, help="also draw the report, as .png, .pdf or .svg"
     )
+    parser.add_argument(
+        "--identifiers",
+        action="store_true",
+        help="also score the entities' identifiers, by mention and by document",
+    )
     options.add_coarse(parser)
     options.add_selection(parser)
     options.add_sampling(parser, 1000, 0, "bootstrap samples; 0 leaves the intervals out")
@@ -49,6 +54,7 @@ def run(args: argparse.Namespace) -> None:
         train=options.documents(args.train, None, False) if args.train else None,
         samples=args.samples,
         seed=args.seed,
+        identifiers=args.identifiers,
         **options.selection(args),
     )
     if args.plot:

@@ -1,1 +1,1 @@
-"""Links mentions to the concepts of a vocabulary."""
+"""Links mentions to the concepts of a vocabulary: see docs/guides/linking.md."""

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from nested_structs.errors import InputError
 from nested_structs.scoring.alignment import align
 from nested_structs.scoring.breakdowns import Report, total
+from nested_structs.scoring.identifiers import score_identifiers
 from nested_structs.scoring.selection import Selection
 from nested_structs.scoring.significance import CONFIDENCE, confidence_intervals, paired_test
 from nested_structs.scoring.tasks import Task, task_of
@@ -25,11 +26,13 @@ def score(
     types: Collection[str] | None = None,
     outermost: bool = False,
     overlap: bool = False,
+    identifiers: bool = False,
 ) -> Report:
     """What `nested-structs score --json` prints.
 
     On both sides, entity types are renamed by `map_types`, only `types` are kept, and then only
     the `outermost` mentions. With `overlap`, a mention need only overlap a gold one of its type.
+    With `identifiers`, the report also scores the concepts to which those mentions are linked.
     """
     selection = Selection(map_types or {}, types or (), outermost, overlap)
     task = task_of(list(align(gold, predicted)), selection)
@@ -37,6 +40,10 @@ def score(
     if samples:
         report["intervals"] = confidence_intervals(task.counts, task.scores, samples, seed)
         report |= {"confidence": CONFIDENCE, "samples": samples, "seed": seed}
+    if identifiers:
+        if task.name != "entities":
+            raise InputError(f"--identifiers is for entities, not for {task.name}")
+        report["identifiers"] = score_identifiers(task.pairs, selection, samples, seed)
     return report | task.details(train)
 
 

@@ -103,6 +103,22 @@ def _sections(report: Report) -> Iterator[str]:
             yield _breakdown(title, report[key])
     if "errors" in report:
         yield from _mistakes(report)
+    if "identifiers" in report:
+        yield from _identifiers(report["identifiers"])
+
+
+def _identifiers(report: Report) -> Iterator[str]:
+    for unit in ("mention", "document"):
+        part = report[f"by_{unit}"]
+        overall = {key: part[key] for key in part if key not in ("by_type", "intervals")}
+        rows = _breakdown(f"Identifiers by {unit}", part["by_type"] | {"(all)": overall})
+        if "intervals" in part:
+            rows += f"\nThe interval of F1 is {' to '.join(map(_cell, part['intervals']['f1']))}."
+        yield rows
+    yield (
+        f"Of the {report['found']:,} linked gold mentions that were found, "
+        f"{_cell(report['accuracy'])}% have the right identifiers."
+    )
 
 
 def _mistakes(report: Report) -> Iterator[str]:

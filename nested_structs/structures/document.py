@@ -110,6 +110,12 @@ class Span:
             return Span(start, end, self.type, *rest)
         return Discontinuous(pieces, self.type, *rest)
 
+    def with_concept(self, identifier: str | None, concept: str | None) -> "Span":
+        """Returns the same mention with another identifier and preferred name."""
+        span = object.__new__(type(self))
+        span.__dict__.update(self.__dict__, identifier=identifier, concept=concept)
+        return span
+
     def over(self, edges: Sequence[int]) -> "Span":
         """Returns the same span in other units, given the one at which each token starts."""
         return self.with_pieces(tuple((edges[start], edges[end]) for start, end in self.pieces))

@@ -178,6 +178,18 @@ def set_character_mentions(document: Document, mentions: Sequence[Mention]) -> D
     )
 
 
+def split_tokens(document: Document, characters: Iterable[int]) -> None:
+    """Splits the tokens in which any of the `characters` lie. The mentions keep their text."""
+    cuts = sorted(cut for cut in characters if _token_around(document.offsets or [], cut))
+    if cuts:
+        starts = [start for start, _ in document.offsets or ()]
+        _split_tokens(document, cuts)
+        edges = [number + bisect_left(cuts, start) for number, start in enumerate(starts)]
+        edges.append(len(document.tokens))
+        document.set_mentions([span.over(edges) for span in document.mentions])
+        document.forms = None
+
+
 def without_mentions(document: Document) -> Document:
     """A copy with no entities, in which the given tokens that they split are whole again."""
     bare = replace(document, entities=None, discontinuous=[], complete_for=None, mention_cuts=[])

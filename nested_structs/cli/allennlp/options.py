@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 from typing import Any
 
 from nested_structs.errors import InputError
@@ -20,6 +21,22 @@ def add_pipeline_options(parser: Options) -> None:
         default=[],
         help="run this model next, and keep the work of both; may be repeated",
     )
+    parser.add_argument(
+        "--rules",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="add, retype and remove mentions by a table of pattern and type; may be repeated",
+    )
+    parser.add_argument(
+        "--vocabulary",
+        metavar="TYPE=FILE",
+        type=_parse_vocabulary,
+        action="append",
+        default=[],
+        help="link this type to OBO, MeSH's XML, gene_info, or a table of identifier and name; "
+        "may be repeated",
+    )
     _set_option(
         parser, "-o", "--overrides", metavar="JSON", help="changes to the first model's config"
     )
@@ -31,6 +48,13 @@ def add_pipeline_options(parser: Options) -> None:
         help="arguments for the first model's predictor, such as '{\"k_best\": 3}'",
     )
     add_model_options(parser)
+
+
+def _parse_vocabulary(text: str) -> tuple[str, str]:
+    type_, _, path = text.partition("=")
+    if not type_ or not path:
+        raise argparse.ArgumentTypeError("write TYPE=FILE, as in Disease=mondo.obo")
+    return type_, os.path.expanduser(path)  # noqa: PTH111 - Not every shell expands it after `=`.
 
 
 def add_model_options(parser: Options) -> None:
@@ -65,9 +89,14 @@ def make_spec(args: argparse.Namespace, model: str, **settings: Any) -> Pipeline
         predictor_arguments = dict(**json.loads(args.predictor_args.strip() or "{}"))
     except (json.JSONDecodeError, TypeError) as error:
         raise InputError(f"--predictor-args does not suit this predictor: {error}") from None
+    vocabularies: dict[str, list[str]] = {}
+    for type_, path in args.vocabulary:
+        vocabularies.setdefault(type_, []).append(path)
     return PipelineSpec(
         model,
         then=tuple(args.then),
+        rules=tuple(args.rules),
+        vocabularies=vocabularies,
         cuda_device=args.cuda_device,
         trust=args.trust_archive,
         int8=args.int8,

@@ -73,7 +73,8 @@ def predict_from_args(args: argparse.Namespace) -> None:
         predictor_name=args.predictor,
         dataset_reader=args.dataset_reader_choice,
     )
-    check_output(args.output_file, args.input_file, *spec.model_names, args.weights_file)
+    inputs = args.input_file, args.weights_file, *(path for _, path in spec.user_files)
+    check_output(args.output_file, *inputs, *spec.model_names)
     output = args.output_file or (os.devnull if args.silent else None)
     writer = Writer(args.input_file, output, args.keep_going, args.resume)
     try:
@@ -81,7 +82,7 @@ def predict_from_args(args: argparse.Namespace) -> None:
             _predict_records(writer, pipeline, args)
         return
     except StockModelError as error:
-        if args.then:
+        if args.then or spec.user_files:
             raise
         predictor = error.predictor
     _predict_as_allennlp(predictor, args)

@@ -13,11 +13,14 @@ from nested_structs.archives.safety import is_trusted
 from nested_structs.archives.unpacking import list_archives, locate
 from nested_structs.archives.weights import weights_in
 from nested_structs.files import find_files, input_files
+from nested_structs.linking.linker import BUILTIN_FILES
+from nested_structs.pipeline.loading import LINKED_MODELS
 from nested_structs.pipeline.resuming import INPUT_PATH, Job
 
 # Every other option counts as it is given, and so does any new one.
 _NO_EFFECT = {"func", "workers", "resume", "output_file", "silent", "file_friendly_logging"}
 _BY_CONTENT = {"archive_file", "trust_archive", "weights_file", "input_file", "cuda_device"}
+_BY_CONTENT |= {"rules", "vocabulary"}
 
 
 def describe_job(args: argparse.Namespace, source: str) -> Job:
@@ -28,8 +31,13 @@ def describe_job(args: argparse.Namespace, source: str) -> Job:
         for name, value in vars(args).items()
         if name not in _NO_EFFECT | _BY_CONTENT
     }
-    if args.then:  # In a chain, each mention has its model's name.
+    if args.then or args.rules:  # In a chain, each mention has the name of its model or file.
         options["the first model's name"] = args.archive_file
+    if args.rules:
+        options["--rules"] = args.rules
+        options["the rules"] = _digest(("", Path(path)) for path in args.rules)
+    if args.vocabulary:
+        options["the vocabulary"] = _digest((type_, Path(path)) for type_, path in args.vocabulary)
     return options | {
         "the model": _digest(("", file) for file in _list_model_files(args)),
         "the input": _digest(_list_inputs(source)),
@@ -53,6 +61,8 @@ def _list_model_files(args: argparse.Namespace) -> Iterator[Path]:
             yield weights_in(path)
     if args.weights_file:
         yield Path(args.weights_file)
+    if not set(LINKED_MODELS).isdisjoint([args.archive_file, *args.then]):
+        yield from BUILTIN_FILES.values()
 
 
 def _list_inputs(source: str) -> Iterator[tuple[str, Path]]:

@@ -9,7 +9,7 @@ import json
 import pickle
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -192,6 +192,15 @@ class Taxonomy:
         name, common, title = (self.get(column, taxon) for column in self._columns)
         title = re.sub(r" \(.*", "", title)
         return Concept(f"NCBITaxon:{taxon}", name, [n for n in (common, title) if n and n != name])
+
+    def find_taxa(self, names: Collection[str]) -> dict[str, list[str]]:
+        """Returns the taxa of each of the scientific `names`, which are in small letters."""
+        places, text = self._columns["scientific_name"]
+        taxa = defaultdict(list)
+        for taxon, (start,) in places.iteritems():
+            if (name := text[start : text.index(b"\n", start)].decode().lower()) in names:
+                taxa[name].append(taxon)
+        return taxa
 
     def read_species(self) -> Iterator[Concept]:
         """The taxa that MeSH has, and those with a common name; and microbes with an article."""

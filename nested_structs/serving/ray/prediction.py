@@ -56,7 +56,7 @@ def predict(
     num_cpus, num_gpus : what each actor reserves.
     batch_size : the rows that an actor takes at once.
     with_json : whether to add the column `json`.
-    load_options : those of `load`, such as `then` and `int8`; but not `cuda_device` or `workers`.
+    load_options : those of `load`, such as `then` and `rules`; but not `cuda_device` or `workers`.
     """
     from nested_structs.archives.loading import chosen_device
 
@@ -67,7 +67,7 @@ def predict(
     device = chosen_device(0 if num_gpus else -1, load_options.get("int8"))
     if schema := dataset.schema():
         find_text_columns(dict(zip(schema.names, schema.types, strict=True)), text_field)
-    spec = describe_pipeline(model, cuda_device=device, **load_options)
+    spec = describe_pipeline(model, cuda_device=device, **load_options).read_files()
     replace(spec, cuda_device=-1).load()
     files = ray.put({name: ModelFiles.read(name, spec.trust) for name in spec.model_names})
     if actors and actors * num_cpus > (cpus := ray.cluster_resources().get("CPU", 0)) - 1:

@@ -77,3 +77,14 @@ def test_an_input_counts_with_all_of_its_files(job, tmp_path, source):
     assert job(source=source) == before
     (tmp_path / "in/a.txt").write_text("new")
     assert changed(before, job(source=source)) == ["the input"]
+
+
+@pytest.mark.parametrize(
+    ("option", "name"), [("--rules=own", "the rules"), ("--vocabulary=Gene=own", "the vocabulary")]
+)
+def test_rules_and_vocabularies_count_by_their_content(job, tmp_path, option, name):
+    (tmp_path / "own").write_text("one")
+    before = job(option)
+    assert name not in job()
+    (tmp_path / "own").write_text("two")
+    assert changed(before, job(option)) == [name]
