@@ -52,7 +52,7 @@ def test_sandhi_knows_vocatives_and_enclitics_and_both_cuts():
 @pytest.mark.slow
 def test_sandhi_has_most_test_lines_wholly_right(shared, allennlp_command, capsys):
     allennlp_command("evaluate", "builtin:sandhi", shared / "corpora/dcs/test.tsv")
-    assert 100 * json.loads(capsys.readouterr().out)["lines"] == pytest.approx(87.39, abs=TOLERANCE)
+    assert 100 * json.loads(capsys.readouterr().out)["lines"] == pytest.approx(87.27, abs=TOLERANCE)
 
 
 def test_biomed_finds_the_gene_inside_a_disease():

@@ -20,6 +20,7 @@ from nested_structs.errors import InputError
 from nested_structs.files import STANDARD_STREAM, atomic_write, check_output
 from nested_structs.text.display import printable
 from nested_structs.viewer.drawing import Drawing, Filter, create_drawings
+from nested_structs.viewer.edition import is_edition, render_edition
 from nested_structs.viewer.page import render
 from nested_structs.viewer.terminal import Terminal
 
@@ -50,6 +51,11 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "-o", "--output", metavar="page.html", help="write a self-contained page (-: to stdout)"
     )
+    parser.add_argument(
+        "--edition",
+        action=argparse.BooleanOptionalAction,
+        help="make the page a reader's edition of Sanskrit (default: if the records are verses)",
+    )
     add_coarse(parser)
     add_formats(parser, "FILE")
     add_fields(parser, "GOLD, or else FILE,")
@@ -59,17 +65,24 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.errors_only and not args.gold:
         raise InputError("--errors-only needs --gold, to tell what is an error")
+    if args.edition and (args.gold or args.type or args.output is None):
+        raise InputError("--edition writes a page: it needs -o, and takes no --gold or --type")
     check_standard_input(args.file, args.gold)
     check_output(args.output, args.file, args.gold)
     named = fields(args)
     gold = documents(args.gold, args.gold_format, args.coarse, **named) if args.gold else None
     shown = documents(args.file, args.format, args.coarse, **({} if args.gold else named))
     wanted = Filter(args.errors_only, frozenset(args.type))
-    records = _warn_of_absent_types(create_drawings(shown, gold), wanted)
     if args.output is None:
-        _print(records, wanted)
+        _print(_warn_of_absent_types(create_drawings(shown, gold), wanted), wanted)
         return
-    page = render(list(records), wanted=wanted)
+    records = list(shown)
+    suits_edition = not (args.gold or args.type) and is_edition(records)
+    if suits_edition if args.edition is None else args.edition:
+        page = render_edition(records)
+    else:
+        drawings = _warn_of_absent_types(create_drawings(records, gold), wanted)
+        page = render(list(drawings), wanted=wanted)
     if args.output == STANDARD_STREAM:
         sys.stdout.write(page)
         return

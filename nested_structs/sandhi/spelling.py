@@ -80,7 +80,7 @@ CHOICES = {
         "M",
         _NASALS,
         to_marked=1.0,
-        to_plain=5.0,
+        to_plain=_NEVER,
         caution=2.0,
     ),
     "double after r": Choice(

@@ -23,9 +23,10 @@ from nested_structs.text.sanskrit.words import EDITORS_MARK
 
 # A line is ended at the first space after so many letters.
 _LINE_LETTERS = 1000
+_LINES_AT_ONCE = 256
 _SANSKRIT = re.compile(f"[{LETTERS}]+")
 _NO_PAUSE = re.compile(rf"(?:[^\S\n]|{EDITORS_MARK}|[¹²³⁰⁴-⁹])*")
-_AVAGRAHA = re.compile("(?<=[eo])'|(?<=^A )'|(?<=^[eo] )'|(?<=^ )'")
+_ELIDED_A = re.compile("^'(?!A)|(?<=[eo])'")
 
 
 @dataclass(slots=True)
@@ -64,7 +65,8 @@ class TypedWord:
 
     def spell(self, form: str) -> str:
         """Returns a form in the word's script. A word that stays as it is keeps its characters."""
-        if form == self.letters and not self.is_respelt and is_plainly_spelt(self.text):
+        is_same = form == self.letters or (form, self.letters) == ("om", "oM")
+        if is_same and not self.is_respelt and is_plainly_spelt(self.text):
             return self.text
         return from_slp1(form, self.script)
 
@@ -84,22 +86,20 @@ def typed_words(document: Document) -> list[TypedWord]:
     """Returns the words of a document that `read_words` has read."""
     inner, foreign, script = members(document), foreign_tokens(document), document.script or "slp1"
     words: list[TypedWord] = []
-    before = ""
     for n, (text, place) in enumerate(zip(document.tokens, document.offsets or (), strict=True)):
         letters = "" if n in foreign else read_word(text, script)
         word = TypedWord(text, *place, script_of_word(text, script), letters, n in inner)
         if "'" in letters:
-            _restore_avagrahas(word, before)
-        before = word.letters[-1:]
+            _restore_avagrahas(word)
         if not _SANSKRIT.fullmatch(word.letters):
             word.letters = ""
         words.append(word)
     return _join_broken_words(words, document.text or "") if inner else words
 
 
-def _restore_avagrahas(word: TypedWord, before: str) -> None:
+def _restore_avagrahas(word: TypedWord) -> None:
     """An avagraha is an elided a, except where it marks an ā that has two vowels in it."""
-    letters = _AVAGRAHA.sub("a", f"{before} {word.letters}")[len(before) + 1 :]
+    letters = _ELIDED_A.sub("a", re.sub("^''", "'A", word.letters))
     word.places = tuple(p for p, letter in zip(word.places, letters, strict=True) if letter != "'")
     word.letters, word.is_respelt = letters.replace("'", ""), True
 
@@ -110,8 +110,7 @@ def _join_broken_words(words: list[TypedWord], text: str) -> list[TypedWord]:
     for word in words[1:]:
         last = joined[-1]
         is_broken = last.is_member and "\n" in text[last.end : word.start]
-        # Two vowels would have fused, so the members are written apart.
-        if is_broken and last.letters and word.letters and not _is_hiatus(last, word):
+        if is_broken and _can_join(last, word):
             shift = word.start - last.start
             last.places += tuple((start + shift, end + shift) for start, end in word.places)
             last.letters += word.letters
@@ -122,8 +121,11 @@ def _join_broken_words(words: list[TypedWord], text: str) -> list[TypedWord]:
     return joined
 
 
-def _is_hiatus(first: TypedWord, second: TypedWord) -> bool:
-    return first.letters[-1] in VOWELS and second.letters[0] in VOWELS
+def _can_join(first: TypedWord, second: TypedWord) -> bool:
+    """Two vowels would have fused in print, so the hyphen between them is a typed one."""
+    if not (0 < len(first.letters) < _LINE_LETTERS and second.letters):
+        return False
+    return first.letters[-1] not in VOWELS or second.letters[0] not in VOWELS
 
 
 def split_lines(text: str, words: list[TypedWord]) -> Iterator[TypedLine]:
@@ -164,8 +166,10 @@ def write_as_printed(line: TypedLine) -> str:
 
 def standardise_words(lines: Sequence[TypedLine]) -> None:
     """Gives the words the letters of the standard spelling."""
-    for number, edits in find_edits(list(map(write_line, lines))).items():
-        _apply_edits(lines[number], edits)
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        some = lines[start : start + _LINES_AT_ONCE]
+        for number, edits in find_edits(list(map(write_line, some))).items():
+            _apply_edits(some[number], edits)
 
 
 def _apply_edits(line: TypedLine, edits: list[Edit]) -> None:

@@ -30,21 +30,22 @@ def find_printed_words(document: Document) -> list[PrintedWord]:
     Where the places of the tokens are not known, the whole text is one word.
     """
     size = len(document.tokens)
-    text, offsets = document.text, document.offsets
+    text, offsets, between = document.text, document.offsets, gaps(document)
     if text is None:
         text, offsets = "", []
-        *between, last = gaps(document)
-        for gap, token in zip(between, document.tokens, strict=True):
+        for gap, token in zip(between, document.tokens, strict=False):
             offsets.append((len(text + gap), len(text + gap + token)))
             text += gap + token
-        text += last
+        text += between[-1]
     elif offsets is None:
         offsets = [(0, len(text))] * size
     inner = {n for each in list_compounds(document) for n in range(each.start + 1, each.end)}
     words, start, position, reach = [], 0, 0, 0
     for end in range(1, size + 1):
         reach = max(reach, offsets[end - 1][1])
-        if end == size or (end not in inner and offsets[end][0] > reach):
+        # The segmenter leaves what is between two words as it is, and drops a mark inside one.
+        gap = text[reach : offsets[end][0]] if end < size else ""
+        if end == size or (end not in inner and gap and gap == between[end]):
             first = offsets[start][0]
             words.append(PrintedWord(text[position:first], text[first:reach], start, end))
             start, position = end, reach

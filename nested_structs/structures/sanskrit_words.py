@@ -111,6 +111,9 @@ def read_words(document: Document, default_script: str | None = None) -> Documen
 def choose_script(document: Document, default_script: str | None = None) -> None:
     """Sets the `script` of a record that has its tokens. See `read_words`."""
     declared = document.script and script_name(document.script, document.location)
+    if declared and document.segmented is not None:  # It is that of the printed text.
+        document.script = declared
+        return
     scheme = declared or default_script or detect_scheme(_get_text(document), document.usual_scheme)
     _set_script(document, declared, scheme, is_detected=not default_script)
 

@@ -26,7 +26,7 @@ def find_verse(document: Document, token: int = 0) -> str | None:
     `verse`, its one printed reference, or its `doc_id`, whichever it has first.
     """
     references = _find_references(document.text or "")
-    if len(references) > 1 and document.offsets:
+    if len(references) > 1 and document.offsets and token < len(document.offsets):
         place = document.offsets[token][0]
         after = bisect_right(references, place, key=lambda reference: reference.start)
         if after and references[after - 1].is_leading:

@@ -40,6 +40,7 @@ def test_the_standard_spelling_is_restored_and_kept(variant, standard):
     ("variant", "standard"),
     [
         ("तृतीयोध्यायः", "तृतीयोऽध्यायः"),
+        ("तथा ऽऽह", "तथा आह"),
         ("nṛpo bravīt", "nṛpo 'bravīt"),
         ("चंद्रमंडलकांतिः", "चन्द्रमण्डलकान्तिः"),
         ("dharmmakāryyaphalam", "dharmakāryaphalam"),
@@ -122,3 +123,9 @@ def test_a_table_has_each_brackets_members_meaning_and_verse(sanskrit, tmp_path)
     ]
     assert (rows[1]["name"], rows[1]["gloss"]) == ("ṣaṣṭhī-tatpuruṣa", "Y of X")
     assert rows[1]["vigraha"].endswith(" ālayaḥ")
+
+
+def test_a_stray_letter_of_another_script_fails_no_record(sanskrit):
+    cyrillic, visarga = sanskrit(["tatr\u0430 tatraiva", "tatraiva rāma ः"])
+    assert cyrillic.segmented == "tatr\u0430 tatra eva"
+    assert visarga.segmented.startswith("tatra eva rāma")

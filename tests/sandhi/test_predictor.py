@@ -1,5 +1,7 @@
 import pytest
 from allennlp.predictors import Predictor
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from nested_structs.errors import InputError
 from nested_structs.pipeline.pipeline import Pipeline
@@ -76,3 +78,18 @@ def test_long_texts_and_long_words_harm_no_neighbour(predictor):
     assert "the limit is 10,000" in str(too_long)
     assert '"k_best" can be 199 at most' in str(too_many)
     assert last.segmented == "ca"
+
+
+LETTERS = "so 'pi rmm ṃt ḷa ē kR .h tatraiva राम रामो"
+MARKS = '" ’ - -\n ( ) [ ] <1> * ² // %'
+PIECES = st.sampled_from([*LETTERS.split(), *MARKS.split(" "), " ", " ", " the ", " है ", " Я "])
+
+
+@settings(max_examples=60)
+@given(st.lists(PIECES, max_size=12).map("".join), st.sampled_from([None, "itrans", "velthuis"]))
+def test_any_text_gets_offsets_in_order_and_reads_back(predictor, text, script):
+    record = predictor.predict(text, script=script if text.isascii() else None)
+    starts = [start for start, _ in record["offsets"]]
+    assert record["text"] == text
+    assert starts == sorted(starts)
+    assert to_record(from_record(record)) == record

@@ -69,6 +69,7 @@ def test_a_line_that_is_plainly_in_another_scheme_is_read_in_that():
     [
         ("Printed at Poona, with a well-known commentary.", "all"),
         ("This verse of Kālidāsa is quoted by Mammaṭa", "all"),
+        ("Input by Rama Varma", "all"),
         ("Der König ging in den Wald", "all"),
         ("राजा वन में रहता था", "all"),
         ("Царь пошёл в лес", "all"),

@@ -19,7 +19,7 @@ NumberedLine = tuple[str, int]
 
 _SIGN = re.compile(
     r"TEXT\s+FILE\s+IS\s+FOR\s+REFERENCE\s+PURPOSES|This\s+file\s+is\s+an?\s+[\w ]+transformation"
-    r"|^# Header$|<h2>Header</h2>",
+    r"|^#\s+Header\s*$|<h2>Header</h2>",
     re.MULTILINE,
 )
 _HTML = re.compile(r"<(?:html|body|br)\b", re.IGNORECASE)
@@ -103,7 +103,7 @@ class _HtmlLines(HTMLParser):
 
 def _read_lines(source: Source) -> list[NumberedLine]:
     if not _HTML.search(source.head):
-        return [(line.strip(), location.line or 0) for line, location in source.lines()]
+        return [(" ".join(line.split()), location.line or 0) for line, location in source.lines()]
     parser = _HtmlLines()
     parser.feed(source.text())
     parser.close()

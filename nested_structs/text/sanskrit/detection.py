@@ -27,7 +27,7 @@ _RARE_SPELLINGS = {
     ),
     "velthuis": re.compile("[A-Z]"),
 }
-_RARE_SPELLING_COST = 3.0
+_RARE_SPELLING_COST = 5.0
 _MOST_COST_OF_A_LINE = 40.0
 """No line counts for more than this against a scheme."""
 _DIACRITICS_COST = 4.0

@@ -20,12 +20,14 @@ from nested_structs.text.sanskrit.scripts import ASCII_SCRIPTS
 from nested_structs.text.tokens import Offsets
 
 _MOST_EVIDENCE = 8.0
-_DIACRITICS, _NAME = -4.0, -1.5  # Sanskrit names stand in any language.
+_DIACRITICS, _NAME = -4.0, -1.0  # Sanskrit names stand in any language.
 _INDIC_WORD, _SANSKRIT_ENDING = -0.3, -4.0
 _COST_OF_FOREIGN_LINE, _COST_AT_BREAK, _COST_AT_SPACE = 4.0, 4.0, 10.0
 
 _BREAK = re.compile(r"[|/।॥()\[\]{}=:\t—“”\"]| - |\. ")
 _COMMENT = re.compile(r"[ \t]*(?:%|\\[a-z]{3})")  # In TeX and ITRANS.
+_BEYOND_ASCII = re.compile("[^\0-\x7fऽʼ]")
+_ENGLISH_WORD = re.compile("[Tt]he|of|and|[Bb]y|for|from|with|was|[Tt]his")
 # Common words of Hindi and Marathi that are none of Sanskrit.
 _MODERN_WORD = re.compile(
     "है|हैं|हूँ|हूं|में|मैं|नहीं|और|की|था|थी|थीं|थे|हुए|हुआ|हुई|लिए|लिये|से|ने|यह|वह|कि|जो|कहा|गई"
@@ -67,16 +69,17 @@ def _weigh(word: str, scheme: str) -> tuple[float, str]:
     """Returns the evidence that a word is foreign, and the name of its alphabet."""
     if IAST_DIACRITIC.search(word):
         return (_NAME if word[0].isupper() else _DIACRITICS), "latin"
-    letter = next((letter for letter in word if letter.isalpha() and letter not in "ऽʼ"), "a")
-    if not letter.isascii():
+    for letter in _BEYOND_ASCII.findall(word):
         if script := indic.script_of_letter(letter):
             if _MODERN_WORD.fullmatch(word):
                 return _MOST_EVIDENCE, script
             return (_SANSKRIT_ENDING if word.endswith(("ः", "्")) else _INDIC_WORD), script
-        if not unicodedata.name(letter, "").startswith("LATIN"):
+        if letter.isalpha() and not unicodedata.name(letter, "").startswith(("LATIN", "VEDIC")):
             return _MOST_EVIDENCE, "other"
     if len(word) == 1:
         return 0.0, "latin"
+    if _ENGLISH_WORD.fullmatch(word):
+        return _MOST_EVIDENCE, "latin"
     bare = unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode() or "x"
     evidence = measure_as_sanskrit(word, scheme) - measure_as_english(bare)
     least = _NAME if word.istitle() else -_MOST_EVIDENCE
