@@ -14,7 +14,7 @@
       embedder: {
         type: 'gazetteer',
         embedding_dim: 32,
-        size: 578000,
+        size: 577000,
         pretrained_file: config.data + '/names.jsonl',
       },
     },

@@ -31,6 +31,7 @@ _OTHER_BRANCHES = {
 }
 _SHORT_CHEMICAL = re.compile(r"[A-Za-z]{4,18}|[A-Z]{2,5}[- ]?\d{1,6}|[a-z]+ (acid|[A-Z])")
 _BINOMIAL = re.compile("[A-Z][a-z]+ [a-z]+")
+_SYMBOL = re.compile(r"[a-z]{3,}\d\w*")
 _CODE = re.compile(r"[A-Z]{2,5}[- ]?\d+")
 
 
@@ -67,6 +68,9 @@ def make_gazetteer_lists(others: Iterable[str]) -> dict[str, set[Name]]:
     }
     # MONDO names some diseases after their causes, and a vaccine is listed under its disease.
     names["disease"] -= names["species"]
+    # The model reads a listed name as one, and would miss the gene in "GLUT1 deficiency syndrome".
+    symbols = {name for name in names["gene"] | names["alias"] if _SYMBOL.fullmatch("".join(name))}
+    names["disease"] = {n for n in names["disease"] if len(n) == 1 or n[:1] not in symbols}
     names["chemical"] -= names["disease"] | names["species"]
     return {
         kind: {n for n in listed if 0 < len(n) <= _MAX_TOKENS} for kind, listed in names.items()
