@@ -18,8 +18,8 @@ PUBLISHED = [
 ]
 # Scored by their outermost mentions of the corpus's types.
 BIOMED = [
-    ("BioRED_Test", [], {"f1": 86.83}),
-    ("BC5CDR_Test", ["--type=Chemical", "--type=Disease"], {"f1": 88.02}),
+    ("BioRED_Test", [], {"f1": 87.61}),
+    ("BC5CDR_Test", ["--type=Chemical", "--type=Disease"], {"f1": 88.62}),
 ]
 TOLERANCE = 0.1  # Another CPU rounds otherwise, which turns a few near ties.
 ARCHIVES = sorted((Path(nested_structs.__file__).parent / "builtin").glob("*.tar.gz"))
@@ -61,6 +61,26 @@ def test_biomed_finds_the_gene_inside_a_disease():
     ).spans
     found = [(span.text, span.type) for span in spans]
     assert found[:2] == [("GLUT1 deficiency syndrome", "Disease"), ("GLUT1", "Gene")]
+
+
+def test_biomed_tells_new_names_from_dates_places_and_methods():
+    expected = {
+        "In April, Cox regression linked COVID-19 to major depressive disorder in Brazil.": [
+            ("COVID-19", "Disease"),
+            ("major depressive disorder", "Disease"),
+        ],
+        "Tecovirimat (Sigma-Aldrich) did not inhibit SARS-CoV-2 (NCT01234567).": [
+            ("Tecovirimat", "Chemical"),
+            ("SARS-CoV-2", "Species"),
+        ],
+        "Kowalski et al. found PBDE-47 in cassava and in the silkworm.": [
+            ("PBDE-47", "Chemical"),
+            ("cassava", "Species"),
+            ("silkworm", "Species"),
+        ],
+    }
+    results = nested_structs.load("builtin:biomed")(list(expected))
+    assert {r.text: [(span.text, span.type) for span in r.spans] for r in results} == expected
 
 
 def test_a_mention_needs_a_letter_or_a_digit():
