@@ -137,6 +137,7 @@ setup(
             "*.html",
             "*.js",
             "*.json",
+            "*.toml",
             "*.tsv",
             "*.txt",
             "*.npz",

@@ -5,9 +5,8 @@ signs of a bahuvrīhi: a gender that is not its noun's own, and a word that it a
 """
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 import torch
 from allennlp.data import IndexedTokenList, Token, TokenIndexer, Vocabulary
@@ -131,7 +130,7 @@ def _get_marks(token: Token) -> str:
 
 
 @lru_cache(maxsize=8)
-def _make_index(known: tuple[str, ...]) -> Any:
+def _make_index(known: tuple[str, ...]) -> Callable[[str], bytes]:
     """Returns a function from a token's marks to their numbers, from 1 and padded with 0."""
     numbers = {mark: number for number, mark in enumerate(known, 1)}
 
@@ -145,20 +144,15 @@ def _make_index(known: tuple[str, ...]) -> Any:
 
 @TokenEmbedder.register("analysis_marks")
 class MarksEmbedder(TokenEmbedder):
-    """A number for each mark of the vocabulary. Registered as `analysis_marks`.
+    """A 1 or 0 for each mark of the vocabulary. Registered as `analysis_marks`.
 
     It has no weights, and no width until the vocabulary has marks. So fine-tuning can add it to a
     model that was trained without it, if its name comes last among the embedders'.
-
-    # Parameters
-
-    value : the number for a mark that a token has. Any other has 0.
     """
 
-    def __init__(self, vocab: Vocabulary, value: float = 1.0) -> None:
+    def __init__(self, vocab: Vocabulary) -> None:
         super().__init__()
         self._size = vocab.get_vocab_size(NAMESPACE)
-        self._value = value
 
     def get_output_dim(self) -> int:
         return self._size
@@ -167,4 +161,4 @@ class MarksEmbedder(TokenEmbedder):
         """From the shape (batch, tokens, marks) to (batch, tokens, marks of the vocabulary)."""
         rows = torch.zeros(*marks.shape[:2], 1 + self._size, device=marks.device)
         known = marks.long().masked_fill(marks > self._size, 0)
-        return rows.scatter_(2, known, self._value)[..., 1:]
+        return rows.scatter_(2, known, 1.0)[..., 1:]

@@ -7,6 +7,7 @@ import pytest
 
 from nested_structs.corpora.recipes import dcs_lexicon, dcs_nominals
 from nested_structs.corpora.recipes.dcs_conllu import Chapter, Segment
+from nested_structs.corpora.recipes.dcs_held_out import HeldOut
 
 
 def chapter(*lines, work="Kathā"):
@@ -27,7 +28,7 @@ def chapter(*lines, work="Kathā"):
 def test_the_lexicon_learns_from_no_test_text():
     quoted, near = "atha tataḥ pañca vanam api ca", "tataḥ pañca vanam api iva"
     chapters = [chapter(quoted, near), chapter("ha vai", work="Viṣṇupurāṇa")]
-    held_out = [["iti", "tatas", "paMca", "vanaM", "api", "ca"]]
+    held_out = HeldOut([["iti", "tatas", "paMca", "vanaM", "api", "ca"]])
     [line] = dcs_lexicon.select_lines(chapters, held_out)
     assert [segment.form for segment in line] == ["tataH", "paYca", "vanam", "api", "iva"]
 

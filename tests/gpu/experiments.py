@@ -47,6 +47,9 @@ class Experiment:
         self.data.write_text("".join(lines), encoding="utf-8")
         self.dev.write_text("".join(lines[: 2 if tiny_transformer else 50]), encoding="utf-8")
 
+        if str(self.config["model"].get("archive_file")).startswith("runs/"):
+            self.config["model"]["archive_file"] = "builtin:necti"  # The second stage of a recipe.
+            self._transformer = None  # Its sizes are the archive's.
         self._change(self.config)
         train = self.config["train_data_path"]
         compounds = str(FIXTURES / "sandhi/compounds.txt")

@@ -19,11 +19,12 @@ from nested_structs.text.sanskrit.plain_iast import iast_to_slp1, slp1_to_iast
 BAHUVRIHI = "Bahuvrihi"
 # A neuter singular may also be a collective or an adverb, whatever the gender of its noun.
 _BAHUVRIHI_OR_NEUTER = f"{BAHUVRIHI}|Ds|Tds|Avyayibhava"
-_NO_BAHUVRIHI = "Tatpurusha|Dvandva|Avyayibhava"
+NO_BAHUVRIHI = "Tatpurusha|Dvandva|Avyayibhava"
 
 _LEAST_USES_ALONE = 20
 _SHARE_OF_A_FOREIGN_GENDER = 0.02
-_SHARE_OF_AN_OWN_GENDER = 0.9
+_TIMES_AS_COMMON = 4
+_OWN_SHARE = 0.9
 _SHARE_OF_A_RARE_DUAL = 0.05
 _LEAST_USES_OF_A_MEMBER = 30
 _SEGMENT = re.compile(r"([^-+ ]+)([-+ ]?)")
@@ -84,6 +85,7 @@ class Evidence:
 
     def __init__(self, lines: Iterable[Sequence[Token]]) -> None:
         self._alone: dict[str, Counter[str]] = defaultdict(Counter)
+        self._bound: dict[str, Counter[str]] = defaultdict(Counter)
         self._members: Counter[Token] = Counter()
         lasts: Counter[tuple[str | None, Analysis]] = Counter()
         for tokens in lines:
@@ -95,15 +97,15 @@ class Evidence:
                     lasts[before, token.analysis] += 1
                 before = token.analysis.lemma if token.is_member else None
         for (before, last), count in lasts.items():
-            if before is None:
-                values = "", last.get_feature("Gender") or "-", last.get_feature("Number") or "-"
-                self._alone[last.lemma].update(dict.fromkeys(values, count))
+            values = "", last.get_feature("Gender") or "-", last.get_feature("Number") or "-"
+            uses = self._alone if before is None else self._bound
+            uses[last.lemma].update(dict.fromkeys(values, count))
         self._pairs: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for (before, last), count in lasts.items():
             if before is not None:
                 pair = self._pairs[before, last.lemma]
                 pair["all"] += count
-                pair["foreign"] += count * self.has_foreign_gender(last)
+                pair["foreign"] += count * self._has_borrowed_gender(last)
                 pair["dual"] += count * (last.get_feature("Number") == "Dual")
         self._rules, self._groups = _read_rules()
         self._firsts = self._index_first_members()
@@ -115,6 +117,13 @@ class Evidence:
         gender = last.get_feature("Gender")
         return bool(gender) and self._compute_share(last, gender) < _SHARE_OF_A_FOREIGN_GENDER
 
+    def _has_borrowed_gender(self, last: Analysis) -> bool:
+        """Returns whether a gender is foreign to a noun, or is far commoner in its compounds."""
+        gender, uses = last.get_feature("Gender"), self._bound.get(last.lemma)
+        in_compounds = uses[gender] / uses[""] if uses and gender else 0
+        is_commoner = in_compounds > _TIMES_AS_COMMON * self._compute_share(last, gender)
+        return is_commoner or self.has_foreign_gender(last)
+
     def _compute_share(self, noun: Analysis, value: str) -> float:
         """Returns how often a noun alone has a gender or a number; 1 where that is not known."""
         uses = self._alone.get(noun.lemma) if noun.upos == "NOUN" else None
@@ -124,23 +133,40 @@ class Evidence:
         """Returns what is known of the compound `[start, end)` of a line, if anything is."""
         members = [token.analysis for token in tokens[start:end]]
         first, last = members[-2:]
-        agrees = _has_agreeing_word(tokens, start, end)
+        agreeing = _find_agreeing(tokens, start, end)
+        agrees = bool(agreeing)
         by_rule = self._apply_rules(members)
         pair = self._pairs.get((first.lemma, last.lemma), Counter())
-        if self.has_foreign_gender(last):
+        if self._is_of_one_group(members):
+            return Label("Di|Ds" if last.get_feature("Number") == "Sing" else "Di")
+        if self._has_borrowed_gender(last):
             return _label_foreign_gender(last, agrees, by_rule)
         if last.upos == "NOUN" and pair["foreign"] > 1 and 2 * pair["foreign"] >= pair["all"]:
             return _narrow(BAHUVRIHI, by_rule) if agrees else None
-        if self._is_list(members, pair):
-            return Label("Di|Ds" if last.get_feature("Number") == "Sing" else "Di")
         if by_rule:
             return by_rule
-        # Few bahuvrihis qualify a neuter or a feminine that their own line does not have.
-        is_thing = last.upos == "NOUN" and last.get_feature("Gender") in ("Neut", "Fem")
-        if is_thing and not agrees and not pair["foreign"]:
-            is_own = self._compute_share(last, last.get_feature("Gender")) > _SHARE_OF_AN_OWN_GENDER
-            return Label(_NO_BAHUVRIHI) if is_own and last.lemma in self._alone else None
-        return None
+        if self._is_dual_of_two(members, pair):
+            return Label("Di")
+        if last.upos != "NOUN":
+            return None
+        return self._label_by_agreement(first, last, agreeing, bool(pair["foreign"]))
+
+    def _label_by_agreement(
+        self, first: Analysis, last: Analysis, agreeing: set[str], is_ever_borrowed: bool
+    ) -> Label | None:
+        """Labels a compound whose noun has its own gender, by the words that agree with it.
+
+        Where gender does tell, nine in ten of those with a participle and an agreeing word are
+        bahuvrihis; four in five with an adjective and an agreeing noun; and few with neither.
+        """
+        case, gender, _ = _get_cell(last)
+        if agreeing:
+            qualifies_noun = gender == "Masc" and not agreeing.isdisjoint(["NOUN", "PRON"])
+            is_likely = _is_past_participle(first) or (first.upos == "ADJ" and qualifies_noun)
+            return Label(BAHUVRIHI) if is_likely else None
+        is_own = last.lemma in self._alone and self._compute_share(last, gender) > _OWN_SHARE
+        may_be_epithet = case == "Voc" or (gender == "Masc" and first.upos not in ("NOUN", "PRON"))
+        return Label(NO_BAHUVRIHI) if is_own and not (may_be_epithet or is_ever_borrowed) else None
 
     def _apply_rules(self, members: Sequence[Analysis]) -> Label | None:
         first, last = members[-2:]
@@ -157,18 +183,17 @@ class Evidence:
                 return Label(rule.tag, is_long)
         return None
 
-    def _is_list(self, members: Sequence[Analysis], pair: Counter[str]) -> bool:
-        """Returns whether the members are of one group, or two nouns that always make a dual."""
-        lemmas, last = {member.lemma for member in members}, members[-1]
-        if len(lemmas) < len(members) or any(member.upos != "NOUN" for member in members):
-            return False
-        number = last.get_feature("Number")
-        if any(lemmas <= group for group in self._groups):
-            return number != "Sing" or last.get_feature("Gender") == "Neut"
-        if len(members) > 2 or number != "Dual" or pair["dual"] < pair["all"]:
-            return False
-        is_rare = self._compute_share(last, "Dual") < _SHARE_OF_A_RARE_DUAL
-        return is_rare and (self._apply_rules(members) is None)
+    def _is_of_one_group(self, members: Sequence[Analysis]) -> bool:
+        lemmas = {member.lemma for member in members if member.upos == "NOUN"}
+        _, gender, number = _get_cell(members[-1])
+        is_possible = len(lemmas) == len(members) and (number != "Sing" or gender == "Neut")
+        return is_possible and any(lemmas <= group for group in self._groups)
+
+    def _is_dual_of_two(self, members: Sequence[Analysis], pair: Counter[str]) -> bool:
+        """Returns whether two nouns always make a dual, although the last seldom is one."""
+        are_nouns = [member.upos for member in members] == ["NOUN", "NOUN"]
+        is_rare = self._compute_share(members[-1], "Dual") < _SHARE_OF_A_RARE_DUAL
+        return are_nouns and is_rare and 0 < pair["dual"] == pair["all"]
 
     def cut_words(self, tokens: Sequence[Token]) -> list[Token]:
         """Cuts the compounds that the DCS has as one word, where a rule knows their last member."""
@@ -195,8 +220,9 @@ class Evidence:
                 for first in firsts:
                     members = [first.analysis, Analysis(last, last_upos)]
                     label = self._apply_rules(members)
-                    # An adjective that ends in a noun is a bahuvrihi, whatever the rules say.
-                    if label is None or (upos, last_upos, label.tag[0]) in _MISFITS:
+                    # An adjective that ends in a noun can only be a bahuvrihi.
+                    is_exocentric = (upos, last_upos) == ("ADJ", "NOUN")
+                    if label is None or (is_exocentric and label.tag[0] != "B"):
                         continue
                     if join(iast_to_slp1(f"{first.form}-{last}") or "").text == letters:
                         return first, slp1_to_iast(letters[:tail]), last, last_upos
@@ -210,9 +236,6 @@ class Evidence:
             if count >= _LEAST_USES_OF_A_MEMBER and len(letters) > 2:
                 firsts[letters[:-1]].append(token)
         return firsts
-
-
-_MISFITS = {("ADJ", "NOUN", "T"), ("ADJ", "NOUN", "K")}
 
 
 def _index_last_members(rules: Iterable[Rule]) -> dict[str, list[tuple[str, str]]]:
@@ -249,9 +272,11 @@ def _get_cell(analysis: Analysis) -> tuple[str, ...]:
     return tuple(map(analysis.get_feature, ("Case", "Gender", "Number")))
 
 
-def _has_agreeing_word(tokens: Sequence[Token], start: int, end: int) -> bool:
+def _find_agreeing(tokens: Sequence[Token], start: int, end: int) -> set[str]:
+    """Returns the parts of speech of the other words with a compound's case, gender and number."""
     cell = _get_cell(tokens[end - 1].analysis)
-    return any(_get_cell(token.analysis) == cell for token in (*tokens[:start], *tokens[end:]))
+    others = (token.analysis for token in (*tokens[:start], *tokens[end:]))
+    return {other.upos for other in others if _get_cell(other) == cell}
 
 
 def _label_foreign_gender(last: Analysis, agrees: bool, by_rule: Label | None) -> Label | None:

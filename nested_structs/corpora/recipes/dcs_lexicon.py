@@ -14,14 +14,12 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from nested_structs.corpora.recipes.dcs_conllu import Chapter, Segment
+from nested_structs.corpora.recipes.dcs_held_out import HeldOut
 from nested_structs.text.sanskrit.scripts import to_slp1
 from nested_structs.text.sanskrit.sounds import plain_member, plain_word
 from nested_structs.text.sanskrit.stems import possible_stems
 
 logger = logging.getLogger(__name__)
-
-OUT_OF_DOMAIN_WORKS = ("Agnipurāṇa", "Viṣṇupurāṇa")
-SHARED_RUN = 5
 
 _KINDS = ("NOUN", "ADJ", "VERB", "PRON", "NUM", "ADV", "=Part", "=Gdv", "=Conv", "=Pres")
 _GENDERS = ("=Masc", "=Fem", "=Neut")
@@ -42,30 +40,21 @@ _STEP = 1 / 8
 Matrix = NDArray[np.float32]
 
 
-def select_lines(
-    chapters: Iterable[Chapter], held_out: Iterable[Sequence[str]]
-) -> Iterator[list[Segment]]:
-    """Yields the lines in SLP1, less NeCTIS-OOD's works and all that quotes `held_out`."""
-    runs = {run for words in held_out for run in _list_runs(words)}
+def select_lines(chapters: Iterable[Chapter], held_out: HeldOut) -> Iterator[list[Segment]]:
+    """Yields the lines in SLP1, less those that are held out."""
     slp1 = cache(lambda word: to_slp1([word], "iast")[0])
     in_slp1 = cache(
         lambda segment: segment._replace(form=slp1(segment.form), lemma=slp1(segment.lemma))
     )
-    quoted = 0
+    left_out = 0
     for chapter in chapters:
-        if chapter.work not in OUT_OF_DOMAIN_WORKS:
-            for line in chapter.lines():
-                segments = list(map(in_slp1, line.segments))
-                if runs.isdisjoint(_list_runs([segment.form for segment in segments])):
-                    yield segments
-                else:
-                    quoted += 1
-    logger.info(f"Left out {quoted:,} lines that share {SHARED_RUN} running words with NeCTIS")
-
-
-def _list_runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    plain = list(map(plain_member, words))
-    return zip(*(plain[start:] for start in range(SHARED_RUN)), strict=False)
+        for line in chapter.lines():
+            segments = list(map(in_slp1, line.segments))
+            if held_out.covers([segment.form for segment in segments], chapter.work):
+                left_out += 1
+            else:
+                yield segments
+    logger.info(f"Left out {left_out:,} lines that are held out.")
 
 
 def find_stem(segment: Segment) -> str:

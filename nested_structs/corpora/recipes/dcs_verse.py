@@ -5,20 +5,25 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
+from nested_structs.corpora.recipe import SPLITS
 from nested_structs.corpora.recipes.dcs_compounds import (
     BAHUVRIHI,
+    NO_BAHUVRIHI,
     Evidence,
     Label,
     Token,
     find_compounds,
     read_tokens,
 )
-from nested_structs.corpora.recipes.dcs_held_out import HeldOut
+from nested_structs.corpora.recipes.dcs_held_out import OUT_OF_DOMAIN_WORKS, HeldOut
+from nested_structs.files import atomic_write, open_text
 from nested_structs.structures import Analysis
+from nested_structs.structures.fields import to_json
 from nested_structs.text.sanskrit.plain_iast import iast_to_slp1
 
 # Epics, purāṇas, tales and poems. The other works give only their bahuvrīhis.
@@ -28,10 +33,15 @@ _VERSE = re.compile(
     "Kumārasaṃbhava|Ṛtusaṃhāra|Gītagovinda|Āryāsaptaśatī|Caurapañcaśikā|[Śś]ataka$|Śatakatraya|"
     "dūta|saṃdeśa"
 )
+# The DCS has these as members, and NeCTIS has not.
+_SUFFIXES = frozenset(["tva", "tā", "vat", "maya"])
+_TRAINING_LINES = 48_000
 _MOST_TOKENS = 16
 _MOST_MEMBERS = 6
 # How often one pair of words is taken, and one last member, with one label.
 _MOST_OF_A_PAIR, _MOST_OF_A_LAST = 2, 150
+# A label that only rules out one class teaches little.
+_MOST_OF_NO_BAHUVRIHI = 15
 
 
 class Line(NamedTuple):
@@ -46,43 +56,71 @@ class Line(NamedTuple):
         return read_tokens(self.segmented, self.analyses, prefixes)
 
 
+def write_splits(prepared: Path, target: Path, held_out: HeldOut) -> None:
+    """Writes partly labelled lines to train on, and those of dev and test that have a bahuvrihi.
+
+    # Parameters
+
+    prepared : the folder that `nested-structs prepare dcs` wrote.
+    target : the folder for `train.jsonl`, `dev.jsonl` and `test.jsonl`.
+    held_out : the lines not to train on.
+    """
+    train, dev, test = (read_lines(prepared / f"{split}.jsonl") for split in SPLITS)
+    evidence = Evidence(
+        line.read_tokens() for line in train if line.work not in OUT_OF_DOMAIN_WORKS
+    )
+    splits = {
+        "train": islice(select_for_training(train, evidence, held_out), _TRAINING_LINES),
+        "dev": select_bahuvrihis(dev, evidence),
+        "test": select_bahuvrihis(test, evidence),
+    }
+    for split, records in splits.items():
+        with atomic_write(target / f"{split}.jsonl") as file:
+            file.writelines(to_json(record) + "\n" for record in records)
+
+
 def read_lines(path: Path) -> list[Line]:
     """Reads a prepared split. Analyses that are alike share one object."""
     make = cache(Analysis)
-    with path.open(encoding="utf-8") as file:
+    with open_text(path) as file:
+        records = (json.loads(line) for line, _ in file.lines())
         return [
             Line(r["work"], r["segmented"], [make(*each.values()) for each in r["analyses"]])
-            for r in map(json.loads, file)
+            for r in records
         ]
 
 
 def select_for_training(
-    lines: Sequence[Line], evidence: Evidence, held_out: HeldOut, size: int
+    lines: Sequence[Line], evidence: Evidence, held_out: HeldOut
 ) -> Iterator[dict[str, Any]]:
-    """Yields up to `size` records, in a fixed random order. Each has a new compound."""
+    """Yields records in a fixed random order. Each has a new compound."""
     taken: Counter[tuple[str, ...]] = Counter()
     for line in Random(0).sample(lines, len(lines)):
         is_verse = _VERSE.search(line.work) is not None
         if len(line.analyses) > _MOST_TOKENS or not (is_verse or "-" in line.segmented):
             continue
+        if any(analysis.lemma in _SUFFIXES for analysis in line.analyses):
+            continue
         tokens = line.read_tokens(prefixes=True)
         tokens = evidence.cut_words(tokens) if is_verse else tokens
         labels, keys = {}, []
         for start, end in find_compounds(tokens):
-            first, last = (token.analysis for token in tokens[end - 2 : end])
-            is_wanted = is_verse or evidence.has_foreign_gender(last)
+            first, head = (token.analysis for token in tokens[end - 2 : end])
+            is_wanted = is_verse or evidence.has_foreign_gender(head)
             if is_wanted and (label := evidence.label(tokens, start, end)):
                 labels[start, end] = label
-                keys.append(((first.lemma, last.lemma, label.tag), (last.lemma, label.tag)))
-        is_new = any(taken[a] < _MOST_OF_A_PAIR and taken[b] < _MOST_OF_A_LAST for a, b in keys)
+                keys.append(((first.lemma, head.lemma, label.tag), (head.lemma, label.tag)))
+        is_new = any(
+            taken[pair] < _MOST_OF_A_PAIR
+            and taken[last] < (_MOST_OF_NO_BAHUVRIHI if NO_BAHUVRIHI in last else _MOST_OF_A_LAST)
+            for pair, last in keys
+        )
         if not is_new or any(end - start > _MOST_MEMBERS for start, end in find_compounds(tokens)):
             continue
         spellings = (tokens, line.read_tokens())
         if not any(held_out.covers(_to_slp1(each), line.work) for each in spellings):
-            taken.update(key for pair in keys for key in pair)
+            taken.update(key for both in keys for key in both)
             yield _make_record(tokens, labels)
-            if (size := size - 1) == 0:
-                return
 
 
 def select_bahuvrihis(lines: Iterable[Line], evidence: Evidence) -> Iterator[dict[str, Any]]:
