@@ -23,6 +23,7 @@ _OUR_TAGS = "- nested-structs\npipeline_tag: token-classification\n"
 _TASKS = {
     "nested_entities": ("finds nested named entities", "Your text."),
     "nested_compounds": ("parses nested Sanskrit compounds", "rāja-puruṣaḥ gacchati"),
+    "nested_morphology": ("gives Sanskrit words their lemmas and morphology", "rāmaḥ gacchati"),
     "nested_sandhi": ("undoes sandhi in Sanskrit text", "rājapuruṣo gacchati"),
 }
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from typing import Any, Optional
 
 import numpy
@@ -13,53 +12,25 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 from more_itertools import partition
 
+from nested_structs.compounds.paraphraser import Paraphraser, explain_tag
 from nested_structs.compounds.reader import CompoundReader
 from nested_structs.errors import InputError
 from nested_structs.morphology.predictor import add_analyses
 from nested_structs.nn.predictor import DocumentPredictor, check_k_best
 from nested_structs.structures import Compound, Document, Span
 from nested_structs.structures.brackets import write_brackets
-from nested_structs.structures.compounds import coarse_label, shifted
+from nested_structs.structures.compounds import shifted
 from nested_structs.structures.constraints import CONSTRAINTS, impose_constraints
 from nested_structs.structures.label_records import bracket_record
 from nested_structs.structures.records import from_record
 from nested_structs.structures.sanskrit_words import ForeignWarning
-from nested_structs.text.sanskrit.labels import LABELS
-from nested_structs.text.sanskrit.paraphrase import paraphrases
-from nested_structs.text.sanskrit.scripts import script_name, to_slp1
+from nested_structs.text.sanskrit.scripts import script_name
 
 logger = logging.getLogger(__name__)
 
 MAX_LISTED_COMPONENTS = 100_000
 """The most that `k_best` times a record's components may be, unless `k_best` is small."""
 _SMALL_K_BEST = 10
-
-
-class Paraphraser:
-    """A step that gives each bracket its paraphrase, `vigraha`, in the script of the text."""
-
-    def annotate(self, documents: list[Document]) -> list[Document]:
-        for document in documents:
-            script = document.script or "slp1"
-            forms = document.forms or to_slp1(document.tokens, script)
-            for compound in document.compounds or ():
-                members = tuple(forms[compound.start : compound.end])
-                brackets = [(s.start, s.end, s.type, s.details) for s in compound.spans]
-                _add_paraphrases(brackets, members, compound.start, script)
-                for tree in compound.details.get("k_best", ()):
-                    brackets = [(s["start"], s["end"], s["type"], s) for s in tree["spans"]]
-                    _add_paraphrases(brackets, members, compound.start, script)
-        return documents
-
-
-def _add_paraphrases(
-    brackets: list[tuple[int, int, str, JsonDict]], members: tuple[str, ...], at: int, script: str
-) -> None:
-    """Adds to the keys of each bracket of one tree, whose members begin at token `at`."""
-    tree = [(start - at, end - at, label) for start, end, label, _ in brackets]
-    for (*_, keys), paraphrase in zip(brackets, paraphrases(members, tree, script), strict=True):
-        if paraphrase:
-            keys["vigraha"], keys["declined"] = paraphrase
 
 
 @Predictor.register("nested_compounds")
@@ -73,7 +44,6 @@ class CompoundPredictor(DocumentPredictor):
     """
 
     task = "compounds"
-    following_steps = (Paraphraser(),)
     _dataset_reader: CompoundReader
 
     def __init__(
@@ -89,6 +59,7 @@ class CompoundPredictor(DocumentPredictor):
         self._k_best = check_k_best(k_best)
         self._has_seen_words = False
         self._foreign_warning = ForeignWarning()
+        self.following_steps = (Paraphraser(),)
 
     def predict(self, text: str, **keys: Any) -> JsonDict:
         """Returns the record for one text. `keys` may be `script` and `k_best`."""
@@ -176,17 +147,12 @@ def _place_tree(tree: Compound, place: Compound) -> Compound:
     """Moves a tree to its place in the document, and says what each bracket's tag means."""
     by = place.start - tree.start
     spans = tuple(
-        Span(span.start + by, span.end + by, span.type, span.score, {}, dict(_explain(span.type)))
+        Span(
+            span.start + by, span.end + by, span.type, span.score, {}, dict(explain_tag(span.type))
+        )
         for span in tree.spans
     )
     return Compound(place.start, place.end, spans, tree.score)
-
-
-@cache
-def _explain(label: str) -> dict[str, str]:
-    known = LABELS.get(label)
-    words = {"name": known.name, "gloss": known.gloss} if known else {}
-    return {"coarse": coarse_label(label), **words}
 
 
 def _make_alternative(tree: Compound, document: Document) -> JsonDict:

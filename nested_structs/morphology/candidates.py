@@ -143,7 +143,7 @@ class Proposer:
             alone = make_key(Word(word.form, False))
             tags = self._lexicon.tags
             undeclined = [row for row in self.forms.get(alone) if tags[row[1]].endswith("|")]
-            if _count_uses(rows) < _SHARE_OF_SLIPS * _count_uses(undeclined) - 1:
+            if undeclined and _count_uses(rows) <= int(_SHARE_OF_SLIPS * _count_uses(undeclined)):
                 return alone, undeclined
         elif not rows and (rows := self.forms.get(plain_word(word.form))):
             return plain_word(word.form), rows  # It was left with its sandhi, as `rAmo` is.

@@ -105,7 +105,9 @@ class MorphologyPredictor(DocumentPredictor):
 def load_analyser() -> MorphologyPredictor:
     """Loads the built-in analyser, which all the steps of a process share, on the CPU."""
     archive = load_archive(BUILTIN_ANALYSER)
-    return MorphologyPredictor(archive.model, archive.dataset_reader)
+    analyser = MorphologyPredictor(archive.model, archive.dataset_reader)
+    analyser.source = BUILTIN_ANALYSER
+    return analyser
 
 
 def add_analyses(documents: Iterable[Document]) -> None:

@@ -96,8 +96,6 @@ class MorphologyReader(DatasetReader):
             prepared = copy(document)
             choose_script(prepared, script or self._script)
         prepared.forms = to_slp1(prepared.tokens, prepared.script or "slp1")
-        for token in foreign_tokens(prepared):
-            prepared.forms[token] = ""
         return prepared
 
     def text_to_instance(
@@ -111,9 +109,10 @@ def split_sentences(document: Document) -> Iterator[tuple[list[int], list[Word]]
     """Yields the numbers and words of a prepared document's Sanskrit tokens, from stop to stop."""
     tokens: list[int] = []
     words: list[Word] = []
+    foreign = foreign_tokens(document)
     after = map(_read_gap, gaps(document)[1:])
     for token, (form, (joins, stops)) in enumerate(zip(document.forms or (), after, strict=True)):
-        if _SANSKRIT.fullmatch(form):
+        if _SANSKRIT.fullmatch(form) and token not in foreign:
             tokens.append(token)
             words.append(Word(form, joins and token + 1 < len(document.tokens)))
         if words and (stops or len(words) == _MOST_WORDS):

@@ -227,6 +227,7 @@ def _load_model(spec: PipelineSpec, cuda_device: int | None) -> list[Step]:
     """Loads the steps that `spec.model` stands for."""
     from nested_structs.archives.loading import chosen_device, use_int8
     from nested_structs.archives.unpacking import list_archives
+    from nested_structs.morphology.predictor import load_analyser
     from nested_structs.nn.predictor import DocumentPredictor
 
     if not isinstance(spec.model, str | PathLike):
@@ -252,6 +253,8 @@ def _load_model(spec: PipelineSpec, cuda_device: int | None) -> list[Step]:
         is_url = link.name.startswith(("http://", "https://"))
         predictor.source = _URL_SECRETS.sub("", link.name) if is_url else link.name
         steps += predictor, *predictor.following_steps
+        if link.name == "builtin:sandhi":
+            steps.append(load_analyser())
     return steps
 
 

@@ -27,6 +27,8 @@ HEADINGS = {
     "global_span_accuracy": "global span",
     "lines": "lines right",
     "lines_strict": "lines right, hyphens too",
+    "lemma_f1": "F1 of lemmas",
+    "analysis_f1": "F1 of lemmas with their tags",
     "cut_right": "compounds cut right",
     "em_where_cut_right": "EM on those",
     "em_lost_to_cuts": "EM lost to wrong cuts",
@@ -98,6 +100,9 @@ def _sections(report: Report) -> Iterator[str]:
             for key, value in report["segmentation"].items()
         ]
         yield table([["Segmentation", "%"], *rows])
+    if "morphology" in report:
+        rows = [[heading(key), _cell(value)] for key, value in report["morphology"].items()]
+        yield table([["Morphology", "%"], *rows])
     for key, title in BREAKDOWNS.items():
         if report.get(key):
             yield _breakdown(title, report[key])

@@ -9,6 +9,7 @@ from typing import ClassVar
 from nested_structs.errors import InputError
 from nested_structs.scoring import breakdowns, compound_groups
 from nested_structs.scoring.alignment import Pair, segments
+from nested_structs.scoring.analyses import analysis_scores, count_analyses
 from nested_structs.scoring.breakdowns import Report, Verdict
 from nested_structs.scoring.mentions import bracket_mentions, entity_mentions, list_tokens, match
 from nested_structs.scoring.segments import count_segments, segment_scores
@@ -189,7 +190,12 @@ class Sandhi(Task):
         if train is not None:
             raise InputError("--train is for entities and compounds, not for sandhi")
         counts = breakdowns.total(self.counts)
-        return {side: counts[f"{side}_segments"] for side in ("right", "gold", "predicted")}
+        report: Report = {s: counts[f"{s}_segments"] for s in ("right", "gold", "predicted")}
+        sides = [(pair.gold, pair.predicted) for pair in self.pairs]
+        if all(each.analyses is not None for both in sides for each in both):
+            total = breakdowns.total([count_analyses(*both) for both in sides])
+            report["morphology"] = analysis_scores(total)
+        return report
 
 
 TASKS: tuple[type[Task], ...] = (Entities, Compounds, Sandhi)

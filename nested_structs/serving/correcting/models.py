@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from nested_structs.archives.card import types_of
-from nested_structs.compounds.predictor import Paraphraser
+from nested_structs.compounds.paraphraser import Paraphraser
 from nested_structs.errors import InputError
 from nested_structs.pipeline.steps import Step, run_chunk
 from nested_structs.structures import Analysis, Compound, Document

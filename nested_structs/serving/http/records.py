@@ -159,6 +159,8 @@ def create_prediction_model(tasks: set[str]) -> type[BaseModel]:
         fields["discontinuous"] = Annotated[Any, Field(None, description="Mentions in `pieces`.")]
     if "sandhi" in tasks:
         fields["segmented"] = Annotated[Any, Field(None, description="The text without sandhi.")]
+    if tasks & {"morphology", "compounds"}:
+        fields["analyses"] = Annotated[Any, Field(None, description="Each token's morphology.")]
     if "compounds" in tasks:
         fields["compounds"] = list[Compound]
         fields["parse"] = Annotated[Any, Field(None, description="The text with its brackets.")]

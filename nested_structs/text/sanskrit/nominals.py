@@ -1,11 +1,11 @@
 """The stems that the DCS knows, with their genders and irregular forms. All is SLP1."""
 
-from collections.abc import Iterator
+import re
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from nested_structs.text.sanskrit.declension import GENDERS, Cell, Endings, Paradigm, paradigm
+from nested_structs.text.sanskrit.declension import Cell, Endings, Paradigm, paradigm
 from nested_structs.text.sanskrit.sounds import plain_member, plain_word
 from nested_structs.text.sanskrit.stems import possible_stems
 
@@ -13,13 +13,15 @@ TABLE = Path(__file__).with_name("nominals.tsv")
 
 Kind = Literal["noun", "adjective"]
 
-# How much likelier a reading is for being of the expected kind, or in a gender of its stem's.
-_PREFERENCE = 6
+# How much likelier a row is for being of the kind that the tag calls for.
+_PREFERENCE, _NEVER = 6, 10**6
 # So that the commonest stems do not seem many times likelier than each other.
 _FIRST_RANK = 20
 # These make a word of any stem, and decide its genders.
 _SUFFIXES = {"tva": "n", "tA": "f", "ka": "a", "maya": "a"}
-_VOCATIVES = {"o": "u", "e": "i", "i": "I"}
+_PARTICIPLE_IN_A = re.compile(".+([tnRDwQy]a)")
+_RETROFLEX_IN_AN_ENDING = re.compile("R(?=(a|i|Am)$)")
+_ADJECTIVES = ("ADJ", "PRON", "NUM")
 
 
 class Nominal(NamedTuple):
@@ -72,13 +74,18 @@ def _parse_attested(forms: str) -> Paradigm:
     return Paradigm("", Endings((Cell(x[0], int(x[1]), x[2]), x[4:]) for x in forms.split()))
 
 
-class Analysis(NamedTuple):
-    """A declined word. `declined` is `nominal`, or the adjective that it has become."""
+class Member(NamedTuple):
+    """A member of a compound, with its analysis."""
 
-    nominal: Nominal
-    declined: Nominal
-    cell: Cell | None
-    """`None` for a bare stem, a vocative and an indeclinable."""
+    form: str
+    lemma: str
+    upos: str
+    case: str
+    """As the DCS names it: `Cpd` for a bare stem, and nothing for a word that is not declined."""
+    gender: str = ""
+    number: str = ""
+    """These two are as in a `Cell`, or empty."""
+    guessed: bool = False
 
 
 _PRONOUNS = {
@@ -121,53 +128,53 @@ def _look_up(member: str) -> list[tuple[int, Nominal]]:
     ]
 
 
-@lru_cache(maxsize=2**15)
-def read_member(word: str, kind: Kind) -> Nominal | None:
-    """The likeliest stem of a member that is not declined, where a `kind` is expected."""
-    plain = plain_word(word)
-    if plain in _PRONOUNS:
-        return _PRONOUNS[plain]
+def find_stem(lemma: str, kind: Kind, strictly: bool = True) -> Nominal | None:
+    """Returns the table's row for a lemma of the DCS.
+
+    # Parameters
+
+    lemma : the lemma.
+    kind : the kind to take, where the table has both.
+    strictly : whether to take it even if the other kind is far commoner.
+    """
+    stem = re.sub("(?<=a)n(?=t$)", "", lemma)
     found = [
-        (rank * (1 if nominal.is_a(kind) else _PREFERENCE), nominal)
-        for rank, nominal in _look_up(plain_member(word))
-        if nominal.stem.endswith("n") or not plain.endswith("n")
+        (rank if nominal.is_a(kind) else rank * (_NEVER if strictly else _PREFERENCE), nominal)
+        for rank, nominal in _look_up(plain_member(stem))
+        if nominal.genders and plain_word(nominal.stem + "a") == plain_word(stem + "a")
     ]
     return min(found)[1] if found else None
 
 
 @lru_cache(maxsize=2**15)
-def read_word(word: str, any_gender: bool) -> Analysis | None:
-    """The likeliest reading of a compound's last member, the singular and nominative first.
+def find_nominal(member: Member, expected: Kind | None = None) -> Nominal | None:
+    """Returns what is declined in a member, unless that is not known.
 
-    With `any_gender` the word is expected to be a noun that has become an adjective.
+    Where a lemma is both a noun and an adjective, an `expected` kind counts before the analysis.
     """
-    for _, nominal, declined, genders in sorted(_list_candidates(word, any_gender)):
-        if cells := declined.cells(word, genders):
-            return Analysis(nominal, declined, min(cells, key=lambda c: (c.number != "s", c.case)))
-        if plain_member(nominal.stem) == plain_member(word):
-            return Analysis(nominal, nominal, None)
-    called = word[-1:] in _VOCATIVES and read_member(word[:-1] + _VOCATIVES[word[-1]], "noun")
-    return Analysis(called, called, None) if called else None
+    if member.upos == "X":
+        return None
+    if not member.case:
+        return None if member.guessed else Nominal(member.form)
+    if member.upos == "PRON" and (pronoun := _PRONOUNS.get(plain_word(member.form))):
+        return pronoun
+    if member.upos == "VERB":
+        return _find_participle(member)
+    own: Kind = "adjective" if member.upos in _ADJECTIVES else "noun"
+    return find_stem(member.lemma, expected or own, strictly=expected in (None, own))
 
 
-def _list_candidates(word: str, any_gender: bool) -> Iterator[tuple[int, Nominal, Nominal, str]]:
-    """How unlikely each stem is, the stem, what is declined, and in which genders."""
-    for member, handicap in set(possible_stems(word)):
-        for rank, nominal in _look_up(member):
-            odds = rank * handicap
-            if nominal.is_adjective:
-                yield odds * (_PREFERENCE if any_gender else 1), nominal, nominal, GENDERS
-            elif not nominal.genders:
-                yield odds, nominal, nominal, ""
-            else:
-                if not any_gender:
-                    yield odds, nominal, nominal, nominal.genders
-                yield (
-                    odds * (1 if any_gender else _PREFERENCE),
-                    nominal,
-                    nominal.as_adjective(),
-                    GENDERS,
-                )
-        if any_gender and member.endswith("I"):  # As in candra-muKI.
-            for rank, nominal in _look_up(member[:-1] + "a"):
-                yield rank * _PREFERENCE, nominal, nominal.as_adjective("I"), "f"
+def _find_participle(member: Member) -> Nominal | None:
+    """Finds the stem in the form, since the DCS gives a participle the lemma of its verb."""
+    stems = possible_stems(member.form) if member.gender else [(plain_member(member.form), 1)]
+    for stem in sorted({stem for stem, _ in stems if _PARTICIPLE_IN_A.fullmatch(stem)}, key=len):
+        rows = [nominal for _, nominal in _look_up(stem) if nominal.is_adjective]
+        nominal = rows[0] if rows else Nominal(stem, "a", stem[:-1] + "A")
+        # A stem that the table lacks has lost the spelling of its nasals.
+        is_sure = rows or not (member.guessed or "M" in stem)
+        # The member before it may have turned the n of its ending into ṇ.
+        forms = member.form, _RETROFLEX_IN_AN_ENDING.sub("n", member.form)
+        fits = member.case in ("Cpd", "Voc") or any(nominal.cells(x, member.gender) for x in forms)
+        if is_sure and fits:
+            return nominal
+    return None
