@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 MOST_PANELS = 6
 MOST_GROUPS = 12
 MOST_ROWS = 40
+MOST_LINES = 10
 
 _COLOUR = "#08519c"
-_ROWS, _PAIR_ROWS, _LINES = 10, 20, 5
+_ROWS, _MIXED_ROWS, _LINES = 10, 20, 5
 _LONGEST_LABEL = 42
 _INDIC = re.compile("[\u0900-\u0d7f]+")
 _STYLE = {
@@ -40,7 +41,7 @@ Panels = dict[str, list[tuple[Row, int]]]
 
 
 def draw_chart(counts: Counts, path: Path) -> None:
-    """Draws a panel for each type, or one for pairs.
+    """Draws a panel for each type; or one for pairs, and for a heat map.
 
     # Parameters
 
@@ -52,8 +53,10 @@ def draw_chart(counts: Counts, path: Path) -> None:
 
     query = counts.query
     has_lines = query.by is not None and counts.is_by_number
-    usual = _LINES if has_lines else _PAIR_ROWS if query.pairs else _ROWS
-    panels, types = _choose_rows(counts, min(query.top or usual, 10 if has_lines else MOST_ROWS))
+    is_heat_map = query.by is not None and not has_lines
+    usual = _LINES if has_lines else _MIXED_ROWS if query.pairs or is_heat_map else _ROWS
+    top = min(query.top or usual, MOST_LINES if has_lines else MOST_ROWS)
+    panels, types = _choose_rows(counts, top, by_type=not (query.pairs or is_heat_map))
     if not panels:
         raise InputError("nothing was counted, so there is no chart to draw")
     with rc_context(_STYLE):
@@ -70,12 +73,12 @@ def draw_chart(counts: Counts, path: Path) -> None:
             figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
 
 
-def _choose_rows(counts: Counts, top: int) -> tuple[Panels, int]:
+def _choose_rows(counts: Counts, top: int, by_type: bool) -> tuple[Panels, int]:
     """Returns the commonest rows of the commonest types, and the number of types."""
     totals: defaultdict[str, Counter[Row]] = defaultdict(Counter)
     within = "sentence" if counts.query.within_sentence else _name_unit(counts)[:-1]
     for each in counts.list_sums():
-        title = f"In one {within}" if counts.query.pairs else counts.items[each.first].type
+        title = counts.items[each.first].type if by_type else f"In one {within}"
         total = each.mentions if _is_by_mentions(counts) else each.documents
         totals[title][each.first, each.second] += total
         if counts.query.pairs and not counts.query.by and len(totals[title]) == top:
@@ -115,37 +118,36 @@ def _draw_bars(figure: "Figure", counts: Counts, panels: Panels) -> None:
         axes.set_yticks(range(len(rows)), _name_rows(counts, [row for row, _ in rows]))
         axes.set(ylim=(longest - 0.4, -0.6), xlim=(0, 1.15 * rows[0][1]))
         axes.set_xlabel("occurrences" if _is_by_mentions(counts) else unit)
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
 
 
 def _draw_lines(figure: "Figure", counts: Counts, panels: Panels) -> None:
     from matplotlib.ticker import MaxNLocator
 
-    groups = [group for group in counts.sizes if counts.groups[group] != NO_VALUE]
-    places = [int(counts.groups[group]) for group in groups]
+    groups = {int(counts.groups[g]): g for g in counts.sizes if counts.groups[g] != NO_VALUE}
+    # A year without documents has none of any concept, so a line falls to zero there.
+    gaps = {n + step for n in groups for step in (-1, 1) if min(groups) < n + step < max(groups)}
+    places = sorted(groups.keys() | gaps)
     documents = _count_by_group(counts, panels)
     grid = _add_panels(figure, panels, 11 if counts.query.pairs else 7.5, 3)
     for axes, rows in zip(grid, panels.values(), strict=True):
         lines = []
         for row, _ in rows:
-            shares = [100 * documents[row, group] / counts.sizes[group] for group in groups]
-            lines += axes.plot(places, shares, marker="o", markersize=3, clip_on=False)
+            heights = [documents[row, groups[n]] if n in groups else 0 for n in places]
+            lines += axes.plot(places, heights, marker="o", markersize=3, clip_on=False)
         names = _name_rows(counts, [row for row, _ in rows])
         axes.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-        axes.set(ylabel=f"% of {_name_unit(counts)}", xlabel=_fit(counts.query.by or ""), ylim=0)
-        if max(places) - min(places) < MOST_GROUPS:
-            sizes = [f"{p}\n({counts.sizes[g]:,})" for p, g in zip(places, groups, strict=True)]
-            axes.set_xticks(places, sizes, size=8)
-            axes.set_xlabel(f"{axes.get_xlabel()} ({_name_unit(counts)})")
-        else:
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set(ylabel=_name_unit(counts), xlabel=_fit(counts.query.by or ""), ylim=0)
+        axes.ticklabel_format(useOffset=False, style="plain")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
 
 
 def _draw_heat_map(figure: "Figure", counts: Counts, panels: Panels) -> None:
     groups = list(counts.sizes)[:MOST_GROUPS]
     documents = _count_by_group(counts, panels)
-    rows = [(title, row) for title, commonest in panels.items() for row, _ in commonest]
-    shares = [[100 * documents[row, g] / counts.sizes[g] for g in groups] for _, row in rows]
+    rows = [row for commonest in panels.values() for row, _ in commonest]
+    shares = [[100 * documents[row, g] / counts.sizes[g] for g in groups] for row in rows]
     width = (7 if counts.query.pairs else 5) + 0.5 * len(groups)
     figure.set_size_inches(width, 2.6 + 0.2 * len(rows))
     axes = figure.add_subplot()
@@ -155,9 +157,10 @@ def _draw_heat_map(figure: "Figure", counts: Counts, panels: Panels) -> None:
             colour = "white" if image.norm(share) > 0.6 else "black"
             written = "" if not share else f"{share:.0f}" if share >= 1 else "<1"
             axes.text(x, y, written, ha="center", va="center", color=colour, size=7)
-    names = _name_rows(counts, [row for _, row in rows])
-    if len(panels) > 1:
-        names = [f"{name} ({_fit(title)})" for name, (title, _) in zip(names, rows, strict=True)]
+    names = _name_rows(counts, rows)
+    types = [counts.items[first].type for first, _ in rows]
+    if len(set(types)) > 1 and not counts.query.pairs:
+        names = [f"{name} ({_fit(kind)})" for name, kind in zip(names, types, strict=True)]
     axes.set_yticks(range(len(rows)), names)
     heads = [f"{_fit(counts.groups[g] or '(none)')} ({counts.sizes[g]:,})" for g in groups]
     axes.set_xticks(range(len(groups)), heads, rotation=40, ha="right", rotation_mode="anchor")

@@ -231,7 +231,7 @@ def _has_labels(document: Document) -> bool:
 
 
 def _is_repeat(document: Document, tally: Tally) -> bool:
-    if document.doc_id is None or not document.mentions:
+    if document.doc_id is None:
         return False
     return tally.is_repeat(document.doc_id, document.text or " ".join(document.tokens))
 

@@ -81,9 +81,10 @@ def _spell(name: str) -> str:
     """Returns words and marks with a space between them, less what only typography decides."""
     if name.isascii() and (name.isalnum() or len(name) == 1):
         return name
-    plain = unicodedata.normalize("NFKC", html.unescape(_TAG.sub("", name)))
-    plain = plain.translate(_PLAIN_MARKS)
-    return " ".join([plain[start:end] for start, end in tokenize(plain)])
+    if not name.isascii() or "<" in name or "&" in name:
+        name = unicodedata.normalize("NFKC", html.unescape(_TAG.sub("", name)))
+        name = name.translate(_PLAIN_MARKS)
+    return " ".join([name[start:end] for start, end in tokenize(name)])
 
 
 class RegexMatcher:

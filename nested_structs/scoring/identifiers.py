@@ -11,13 +11,10 @@ from nested_structs.scoring.fractions import share
 from nested_structs.scoring.selection import Selection
 from nested_structs.scoring.significance import confidence_intervals
 from nested_structs.structures import Document, Span
+from nested_structs.structures.identifiers import list_identifiers
 
-_SEPARATOR = re.compile(r"[,;|+]")
 # Corpora leave these prefixes out.
 _PREFIX = re.compile(r"^(?:mesh|ncbigene|gene|ncbitaxon|cellosaurus|dbsnp):", re.IGNORECASE)
-_TAXON = re.compile(r"\(tax:\d+\)", re.IGNORECASE)
-_TMVAR = re.compile(r"\|(?:SUB|DEL|INS|DUP|INDEL|FS|Allele)\|")
-_NO_IDENTIFIER = ("", "-", "-1", "None", "CUI-less")
 
 Links = dict[Span, set[str]]
 """The identifiers of each mention of one record."""
@@ -25,9 +22,7 @@ Links = dict[Span, set[str]]
 
 def split_identifiers(identifier: str | None) -> set[str]:
     """Returns the identifiers that a corpus lists for one mention, without the usual prefixes."""
-    text = _TAXON.sub("", identifier or "")
-    parts = [text] if _TMVAR.search(text) else _SEPARATOR.split(text)
-    return {_PREFIX.sub("", part.strip()) for part in parts}.difference(_NO_IDENTIFIER)
+    return {_PREFIX.sub("", each) for each in list_identifiers(identifier)}
 
 
 def score_identifiers(

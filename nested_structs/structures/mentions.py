@@ -134,8 +134,9 @@ def _set_spans(
             message = f"{_describe(document, pieces, mention.type)} is repeated, and counted once"
             document.notices.append(Notice("repeated", message, location))
         elif len(pieces) > 1:
-            message = f"{_describe(document, pieces, mention.type)} is in {len(pieces)} pieces"
-            document.notices.append(Notice("discontinuous", message, location))
+            if span.score is None:  # A prediction's pieces are nothing odd.
+                message = f"{_describe(document, pieces, mention.type)} is in {len(pieces)} pieces"
+                document.notices.append(Notice("discontinuous", message, location))
             document.discontinuous.append(span)
         else:
             document.entities.append(span)

@@ -232,7 +232,7 @@ def test_a_terminal_gets_the_commonest_rows_in_columns(count, monkeypatch):
     [
         (ARTICLES, [], ["Disease", "Gout", "Iron", "documents, of 4"]),
         (ARTICLES, ["--pairs"], ["Aspirin + Gout"]),
-        (ARTICLES, ["--by", "year"], ["Aspirin", "% of documents"]),
+        (ARTICLES, ["--by", "year"], ["Aspirin", "documents", "2021"]),
         (ARTICLES, ["--by", "mesh"], ["Gout (Disease)", "Humans (2)", "50"]),
         ([verse("<राज-पुरुषः>T6", "राजन् पुरुष")], [], ["rāja-puruṣa", "T6 ṣaṣṭhī-tatpuruṣa"]),
         ([record("$\x1b<a$", [("$\x1b<a$", {"type": "X"})])], [], ["$\ufffd<a$"]),
