@@ -40,10 +40,12 @@ def test_records_come_back_as_they_were(record):
     assert json.loads(json.dumps(to_record(from_record(record)))) == record
 
 
-def test_discontinuous_mentions_are_apart_and_noted():
+def test_discontinuous_mentions_are_apart_and_noted_unless_predicted():
     document = from_record(ENTITIES)
     assert document.discontinuous == [Discontinuous(((0, 1), (2, 3)), "DNA")]
-    assert [notice.kind for notice in document.notices] == ["discontinuous"]
+    assert document.notices == []
+    record = ENTITIES | {"discontinuous": [{"pieces": [[0, 1], [2, 3]], "type": "DNA"}]}
+    assert [notice.kind for notice in from_record(record).notices] == ["discontinuous"]
 
 
 def test_a_sentence_is_a_text_that_a_model_may_still_tokenize():

@@ -136,7 +136,7 @@ def _split_head(source: Source, dialect: Dialect) -> Sample | None:
     if is_verse or (len(header) == 1 and dialect.delimiter != ONE_COLUMN):
         return None
     body = [cells for cells, _ in rows[index + 1 :] if count_cells(cells)]
-    header = name_row_numbers(header, body)
+    header = name_row_numbers(header, body, source)
     return Sample(dialect, header, body, source.head_lines[(location.line or 1) - 1])
 
 

@@ -26,6 +26,7 @@ GridRow = tuple[Cells, Location]
 
 _LONGEST_NAME_WORDS = 3
 _NUMBER = re.compile(r"\d+")
+_ROW_NUMBER = re.compile(r'^(?:"\d+"|\d+\t)', re.MULTILINE)  # Unlike the 1 of `1,2-diol`.
 _SENTENCE = re.compile(r"\S+\s+\S+\s.*[.!।॥]\Z|(?:\S+\s+){8}", re.DOTALL)
 
 
@@ -115,7 +116,7 @@ def name_cells(rows: Iterable[GridRow | InputError], source: Source, ragged: boo
             message += f". If {name!r} is the header, give it as --text-field"
         errors = (row for row in first if isinstance(row, InputError))
         raise next(errors, InputError(message, Location(source.name)))
-    header = name_row_numbers(grid[index], [cells for cells in grid[index + 1 :] if cells])
+    header = name_row_numbers(grid[index], list(filter(None, grid[index + 1 :])), source)
     names = _name_columns(header, grid[index:])
     sample = [dict.fromkeys(names.values())]
     sample += [_to_row(names, cells) for cells in grid[index + 1 :]]
@@ -145,7 +146,7 @@ def _name_rows(
             yield _to_row(names, cells), location
 
 
-def name_row_numbers(header: Cells, body: Sequence[Cells]) -> Cells:
+def name_row_numbers(header: Cells, body: Sequence[Cells], source: Source) -> Cells:
     """Returns the header, with an empty name first if R's `write.table` has numbered the rows."""
     is_numbered = all(
         len(cells) == len(header) + 1 and _strip(cells[0]).isdigit() for cells in body
@@ -154,7 +155,7 @@ def name_row_numbers(header: Cells, body: Sequence[Cells]) -> Cells:
     is_shifted = is_numbered and (
         has_text_column(header[:1]) or all(" " not in _strip(cells[1]) for cells in body)
     )
-    return ["", *header] if body and is_shifted else header
+    return ["", *header] if body and is_shifted and _ROW_NUMBER.search(source.head) else header
 
 
 def _may_lack_header(rows: Sequence[Cells], text_fields: Sequence[str]) -> bool:
