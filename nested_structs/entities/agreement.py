@@ -39,7 +39,8 @@ class Agreement(FromParams):
     # Parameters
 
     repeats : the share of a score that is the mean over the string's places.
-    long_form : the share of an abbreviation's score that is that of its long form.
+    long_form : the share of an abbreviation's score that is that of its long form; at most
+        half, where that is no likely mention.
     drop_rivals : whether, of two mentions that cross or that nest with one type, the weaker goes.
     """
 
@@ -70,7 +71,7 @@ class Agreement(FromParams):
                 continue  # Most names have nothing to agree with.
             own = [_count_votes(list(found[place].values())) for place in places]
             shared = _mix_votes([(votes, 1 / len(own)) for votes in own])
-            weight = self._long_form if name in long_forms else 0.0
+            weight = self._weigh_long_form(long_forms[name]) if name in long_forms else 0.0
             common = [(shared, (1 - weight) * self._repeats), (long_forms.get(name, {}), weight)]
             overall = _mix_votes([(shared, 1 - weight), common[1]])
             if not overall:
@@ -86,6 +87,11 @@ class Agreement(FromParams):
         for (number, _, _), spans in found.items():
             agreed[number] += spans.values()
         return list(map(_drop_weaker_rivals, agreed)) if self._drop_rivals else agreed
+
+    def _weigh_long_form(self, votes: Votes) -> float:
+        """A long form that is no likely mention may be only misspelt, so it gets half at most."""
+        is_likely = max(votes.values(), default=0.0) >= _LIKELY
+        return self._long_form if is_likely else min(self._long_form, 0.5)
 
 
 def _drop_weaker_rivals(spans: Sequence[Span]) -> list[Span]:

@@ -57,10 +57,15 @@ def test_an_abbreviation_follows_its_long_form():
     ]
 
 
+def test_a_misspelt_long_form_takes_at_most_half_of_a_score():
+    found = agreed(("Wilsn dsease ( WD )", (3, 4, "Disease", 0.9)), long_form=0.9)
+    assert found == [[(3, 4, "Disease", 0.45)]]
+
+
 def test_the_last_word_of_an_abbreviation_follows_the_long_form_too():
     text = "endothelin receptor antagonists [ ET RAs ]"
     found = agreed((text, (4, 5, "Gene", 0.9), (5, 6, "Gene", 0.9)), long_form=0.6)
-    assert found == [[(4, 5, "Gene", 0.9), (5, 6, "Gene", 0.36)]]
+    assert found == [[(4, 5, "Gene", 0.9), (5, 6, "Gene", 0.45)]]
 
 
 def test_of_two_rivals_the_stronger_stays():
