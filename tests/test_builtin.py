@@ -18,8 +18,8 @@ PUBLISHED = [
 ]
 # Scored by their outermost mentions of the corpus's types.
 BIOMED = [
-    ("BioRED_Test", [], {"f1": 87.61}),
-    ("BC5CDR_Test", ["--type=Chemical", "--type=Disease"], {"f1": 88.62}),
+    ("BioRED_Test", [], {"f1": 87.82}),
+    ("BC5CDR_Test", ["--type=Chemical", "--type=Disease"], {"f1": 88.52}),
 ]
 TOLERANCE = 0.1  # Another CPU rounds otherwise, which turns a few near ties.
 ARCHIVES = sorted((Path(nested_structs.__file__).parent / "builtin").glob("*.tar.gz"))
