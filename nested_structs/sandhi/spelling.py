@@ -186,7 +186,7 @@ def _choose(text: PlainText, name: str) -> Iterator[Edit]:
     caution = choice.caution * np.isin(line, line[places.is_marked])
     least = np.where(places.is_marked, choice.to_plain, choice.to_marked + caution)
     open_ = np.flatnonzero(least < _NEVER)
-    start, end, is_marked = (part[open_] for part in places)
+    start, end, is_marked = places.start[open_], places.end[open_], places.is_marked[open_]
     odds = _load_weights()[text.hash_features(name, start)].sum(1) * STEP
     for n in np.flatnonzero(np.where(is_marked, -odds, odds) > least[open_]):
         letters = choice.plain if is_marked[n] else choice.marked[text.typed[end[n]]]

@@ -40,7 +40,8 @@ def survey_schemes(records: Iterable[Item]) -> Iterator[Item]:
 
     It reads ahead until the scheme is settled, but never past a `None`, which marks a pause.
     """
-    votes, held = SchemeVotes(), []
+    votes = SchemeVotes()
+    held: list[Any] = []
     file: str | None = None
     named: str | None = None
 

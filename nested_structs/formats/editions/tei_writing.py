@@ -22,8 +22,10 @@ from nested_structs.text.sanskrit.labels import LABELS
 
 APPLICATION = "nested_structs"
 UNTITLED = "Untitled"
-HOLDS = ("compounds", "text", "doc_id", "segmented", "script", "analyses")
-HOLDS += ("scores", "extra", "span_extra")  # What is lost of these is counted here.
+HOLDS = (
+    *("compounds", "text", "doc_id", "segmented", "script", "analyses"),
+    *("scores", "extra", "span_extra"),  # What is lost of these is counted here.
+)
 LANGUAGES = {"iast": "sa-Latn", "devanagari": "sa-Deva"}
 """The `xml:lang` of a script. Any other is `sa-x-` and the first eight letters of its name."""
 STATES = {

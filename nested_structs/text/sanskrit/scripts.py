@@ -38,7 +38,7 @@ _INDIC_LETTER = regex.compile(r"(?=\p{L})[^\0-\u08ff\u1e00-\u1eff\u1cd0-\u1cff�
 _NOT_IN_GURMUKHI = str.maketrans({"f": "ri", "F": "rI", "x": "li", "z": "S"})
 _LONGEST_SPELLING = 4
 _NUMBERS_AND_ACCENTS = re.compile(
-    r"\d|[\u0300\u030d\u030e\u032d\u0951-\u0954\u1cd0-\u1cff\ua8e0-\ua8f1]|(?<![sS])\u0301"
+    r"\d|[\u0300\u030d\u030e\u032d\u093c\u0951-\u0954\u1cd0-\u1cff\ua8e0-\ua8f1]|(?<![sS])\u0301"
 )
 _RAISED_NUMBERS = re.compile("[¹²³⁰⁴-⁹₀-₉]")
 _ITRANS_MARKS = re.compile(r"\\['`_\"-]|\{\}")
