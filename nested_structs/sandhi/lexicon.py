@@ -25,7 +25,7 @@ member of a compound."""
 
 Counts = NDArray[np.int32]
 
-_FILTER_BITS, _BUCKET_BITS = 23, 20
+_FILTER_BITS, _BUCKET_BITS = 23, 19
 _LEAST_PAIRS = 2
 _LINES_AT_ONCE = 256
 
@@ -61,7 +61,8 @@ class Table(torch.nn.Module):
 
     def rows(self, hashes: Hashes) -> Ints:
         """-1, which is a row of zeros, for a hash that is not there."""
-        likely = np.flatnonzero(self._filter[take_top_bits(hashes, _FILTER_BITS)])
+        bits = take_top_bits(hashes, _FILTER_BITS)
+        likely = np.flatnonzero(self._filter[bits >> 3] >> (bits.astype(np.uint8) & 7) & 1)
         keys = take_top_bits(hashes[likely], self._key_bits)
         # A binary search would miss the cache at each step, and a bucket has only a few keys.
         found = self._buckets[keys >> (self._key_bits - _BUCKET_BITS)]
@@ -87,24 +88,33 @@ class Table(torch.nn.Module):
         return torch.from_numpy(planes[:, :, :used].transpose(2, 0, 1).copy())
 
     def set_extra_state(self, state: torch.Tensor) -> None:
-        numbers = np.zeros(state.shape[1:], np.int64)
-        for plane in state.cpu().numpy()[::-1]:
-            numbers <<= 8
-            numbers += plane
-        keys, counts = np.cumsum(numbers[0]), numbers[1:].T
+        planes = state.cpu().numpy()
+        keys = np.cumsum(_join_bytes(planes[:, 0], np.int64))
+        counts = _join_bytes(planes[:4, 1:], np.int32).T
         # Training reloads its own weights, and must not lose the folds when it does.
         if not (np.array_equal(keys, self._keys[:-1]) and np.array_equal(counts, self.totals[:-1])):
             self._fill(keys, 1)
             self.totals[:-1] = counts
 
     def _fill(self, keys: Ints, slabs: int) -> None:
-        self._keys = np.r_[keys, 2**self._key_bits]
+        end = 2**self._key_bits
+        self._keys = np.r_[keys, end].astype(np.min_scalar_type(-2 * end), copy=False)
         self._counts = np.zeros((slabs, len(self._keys), self._columns), np.int32)
-        self._filter = np.zeros(2**_FILTER_BITS, bool)
-        self._filter[keys >> (self._key_bits - _FILTER_BITS)] = True
+        is_used = np.zeros(2**_FILTER_BITS, bool)
+        is_used[keys >> (self._key_bits - _FILTER_BITS)] = True
+        self._filter = np.packbits(is_used, bitorder="little")
         sizes = np.bincount(keys >> (self._key_bits - _BUCKET_BITS), minlength=2**_BUCKET_BITS)
         self._buckets = (np.cumsum(sizes) - sizes).astype(np.int32)
         self.ranks: Optional[Ints] = None
+
+
+def _join_bytes(planes: NDArray[np.uint8], dtype: type) -> NDArray[Any]:
+    """Returns the numbers whose bytes these are, the lowest first."""
+    numbers: NDArray[Any] = np.zeros(planes.shape[1:], dtype)
+    for plane in planes[::-1]:
+        numbers <<= 8
+        numbers += plane
+    return numbers
 
 
 class Entries(NamedTuple):
