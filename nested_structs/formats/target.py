@@ -150,5 +150,6 @@ class Target:
         lost = [part for name, part in PARTS.items() if name not in holds]
         for document in documents:
             for what, count in lost:
-                self.lose(what, count(document))
+                if number := count(document):
+                    self.losses[what] += number
             yield document if "halves" in holds else _replace_halves(document)

@@ -14,6 +14,22 @@ from nested_structs.structures.sections import Passage, join_passages
 from nested_structs.text.markup import decode_markup, spell_scripts
 
 _FIELD = re.compile(r"(?=.{4}-)([A-Z][A-Z\d]{1,3}) *-(.*)")
+_TAGS = {
+    "PMID",
+    "PMC",
+    "OID",
+    "AID",
+    "LID",
+    "TI",
+    "TT",
+    "BTI",
+    "AB",
+    "OAB",
+    "OABL",
+    "DP",
+    "JT",
+    "MH",
+}
 _OPENING = re.compile(r"\s*(?:PMID|PMC |OWN )- ")
 _DOI = re.compile(r"(\S+) \[doi\]")
 
@@ -49,19 +65,19 @@ def _split_records(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 def _parse_fields(lines: list[Line]) -> dict[str, list[str]]:
-    """Returns the values of each tag. A value continues in the indented lines below it."""
+    """Returns the values of the tags that are read. A value continues in indented lines."""
     entries: list[tuple[str, list[str]]] = []
     for line, location in lines:
-        if match := _FIELD.match(line):
-            entries.append((match[1], [match[2].strip()]))
-        elif entries and line[0].isspace():
+        if entries and line[0].isspace():
             entries[-1][1].append(line.strip())
+        elif match := _FIELD.match(line):
+            entries.append((match[1], [match[2].strip()]))
         else:
             message = f"expected a line like 'TI  - A title', or an indented one, not {line[:60]!r}"
             raise InputError(message, location)
     fields: dict[str, list[str]] = {}
     for tag, pieces in entries:
-        if any(pieces):
+        if tag in _TAGS and any(pieces):
             fields.setdefault(tag, []).append(" ".join(filter(None, pieces)))
     return fields
 

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
+from operator import methodcaller
 from typing import Any
 
 from nested_structs.text.markup import (
@@ -48,8 +50,19 @@ def local_name(element: Any) -> str:
 
 def text_at(element: Any, *paths: str, escaped: bool = False) -> str:
     """Returns the text at the first of `paths` that has any."""
-    found = (text_of(match, escaped=escaped) for path in paths for match in element.iterfind(path))
-    return next(filter(None, found), "")
+    for path in paths:
+        for match in _compile_path(path)(element):
+            if text := text_of(match, escaped=escaped):
+                return text
+    return ""
+
+
+@cache
+def _compile_path(path: str) -> Callable[[Any], Iterable[Any]]:
+    """XPath is much the faster, but has no wildcard for a namespace."""
+    from lxml import etree
+
+    return methodcaller("iterfind", path) if "{*}" in path else etree.XPath(path)
 
 
 def text_of(element: Any, without: Collection[str] = (), escaped: bool = False) -> str:
@@ -65,7 +78,8 @@ def _mark_up(element: Any, without: Collection[str]) -> str:
     """Returns the text within an element, with its scripts marked for `spell_scripts`."""
     if not len(element):
         return element.text or ""
-    pieces, repeats = [element.text or ""], _find_repeats(element)
+    is_formula = local_name(element) in _FORMULAS
+    pieces, repeats = [element.text or ""], _find_repeats(element) if is_formula else ()
     for child in element:
         name = local_name(child)
         if name in without:
@@ -78,13 +92,11 @@ def _mark_up(element: Any, without: Collection[str]) -> str:
             pieces += opening, decode_tex(text) if name == "tex-math" else text, closing
         pieces.append(child.tail or "")
     text = "".join(pieces)
-    return text.strip() if local_name(element) in _FORMULAS else text
+    return text.strip() if is_formula else text
 
 
 def _find_repeats(element: Any) -> set[Any]:
     """Returns the children of a formula that give it again in another form."""
-    if local_name(element) not in _FORMULAS:
-        return set()
     forms = [child for child in element if local_name(child) in _FORMS]
     best = min(map(local_name, forms), key=_FORMS.index, default=None)
     return {child for child in forms if local_name(child) != best}

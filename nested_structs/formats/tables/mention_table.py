@@ -198,10 +198,13 @@ def _describe_mentions(
     edges = [0, *(end for _, end in find_sentences(document))]
     texts = [escape_surrogates(document.mention_text(span)) for span in spans]
     depths: list[int] = []
+    sentences: dict[tuple[int, int], str] = {}
     for span, text, parent in zip(spans, texts, parents, strict=True):
         depths.append(0 if parent is None else depths[parent] + 1)
         first = edges[bisect_right(edges, span.start) - 1]
         last = edges[bisect_right(edges, span.end - 1)]
+        if (first, last) not in sentences:
+            sentences[first, last] = escape_surrogates(document.surface(first, last))
         start = end = pieces = section = heading = None
         if offsets:
             start, end = offsets[span.start][0], offsets[span.end - 1][1]
@@ -220,7 +223,7 @@ def _describe_mentions(
             span.score,
             depths[-1],
             None if parent is None else texts[parent],
-            escape_surrogates(document.surface(first, last)),
+            sentences[first, last],
             span.identifier and escape_surrogates(span.identifier),
             span.concept and escape_surrogates(span.concept),
             span.source and escape_surrogates(span.source),
