@@ -71,7 +71,9 @@ def draw_view(
     marks = [mark for drawing in records for mark in drawing.marks if mark.piece == 0]
     types = Counter(type_ for mark in marks for type_ in mark.types)
     types.update(dict.fromkeys(sorted(wanted.types), 0))
-    palette = Palette((type_, number) for number, (type_, _) in enumerate(types.most_common()))
+    # From one record to the next, a switch should keep its place.
+    names = sorted(types) if is_editable else [type_ for type_, _ in types.most_common()]
+    palette = Palette((type_, number) for number, type_ in enumerate(names))
     counts = Counter(counter for mark in marks for counter in list_counters(mark, palette))
     counts["missegmented"] = sum(r.is_missegmented for drawing in records for r in drawing.regions)
     controls = _draw_type_filter(counts, palette, wanted) + _draw_verdicts(counts, wanted)

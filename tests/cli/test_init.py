@@ -306,3 +306,8 @@ def test_records_that_nobody_has_checked_are_left_out(init, capsys, unchecked):
 def test_a_download_with_nothing_checked_is_refused(init, capsys):
     init({"download.jsonl": flag(corpus("cells"), checked=False)}, status=1)
     assert "no checked record" in capsys.readouterr().err
+
+
+def test_corrections_fine_tune_the_model_whose_types_they_have(init):
+    download = flag(corpus("cells").replace('"X"', '"Gene"'), checked=True)
+    assert start_of(init({"download.jsonl": download})) == "builtin:biomed"

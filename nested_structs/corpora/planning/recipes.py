@@ -15,7 +15,7 @@ _MULTILINGUAL_SCRIPTS = (
 # The least `measure_common_words`. Of builtin:biomed's, abstracts have 0.78, software manuals
 # 0.43 and novels 0.28. builtin:genia is the better start only for text on its own narrow subject.
 _LEAST_LIKENESS = {"genia": 0.85, "biomed": 0.58}
-_LEAST_KNOWN_MEMBERS = 0.2
+_LEAST_KNOWN_MEMBERS = _LEAST_CORRECTED_TYPES = 0.2
 _MOST_EPOCHS = 40
 _SENTENCES_FOR_BATCH = {2: 0, 4: 50, 8: 200, 16: 4000, 32: 12_000}
 
@@ -78,20 +78,26 @@ def choose_for_entities(
 
 
 def _choose_builtin(survey: Survey) -> Choice | None:
+    corrected = {name: survey.measure_corrected_types(name) for name in _LEAST_LIKENESS}
+    name = max(corrected, key=corrected.__getitem__)
+    if corrected[name] >= _LEAST_CORRECTED_TYPES:
+        return _fine_tune(name, f"{corrected[name]:.0%} of the checked mentions have its types")
     for name, least in _LEAST_LIKENESS.items() if survey.is_english else ():
         if (share := survey.measure_common_words(name)) >= least:
-            settings = {
-                "archive::": f"builtin:{name}",
-                "learning_rate::": 3e-3,
-                # What the model's own corpora leave unmarked says nothing of the user's.
-                "model+:": {"unmarked_inside:": None},
-            }
-            return Choice(
-                _FINE_TUNING.extend(settings),
-                f"Fine-tunes builtin:{name}, since the text is like its own: {share:.0%} of the "
-                "longer words are common there. Nothing is downloaded.",
-            )
+            why = f"the text is like its own: {share:.0%} of the longer words are common there"
+            return _fine_tune(name, why)
     return None
+
+
+def _fine_tune(builtin: str, why: str) -> Choice:
+    settings = {
+        "archive::": f"builtin:{builtin}",
+        "learning_rate::": 3e-3,
+        # What the model's own corpora leave unmarked says nothing of the user's.
+        "model+:": {"unmarked_inside:": None},
+    }
+    reason = f"Fine-tunes builtin:{builtin}, since {why}. Nothing is downloaded."
+    return Choice(_FINE_TUNING.extend(settings), reason)
 
 
 def _choose_new_model(survey: Survey, gpu: bool, download: bool, transformer: str | None) -> Choice:

@@ -1,5 +1,6 @@
 """What a choice of model rests on: the text's size, script and language, and the hardware."""
 
+import json
 import subprocess
 import tarfile
 import unicodedata
@@ -12,6 +13,7 @@ import regex
 
 from nested_structs.files import BUILTIN_FOLDER
 from nested_structs.structures import Document
+from nested_structs.structures.checking import get_checked
 from nested_structs.structures.compounds import members
 from nested_structs.text.sanskrit.detection import find_script
 from nested_structs.text.sanskrit.scripts import to_slp1
@@ -63,6 +65,13 @@ class Survey:
         """Returns the share of the longer words that are among a built-in model's most frequent."""
         longer = {word: n for word, n in self._words.items() if len(word) >= _TELLING_LENGTH}
         return _measure_share(Counter(longer), set(_read_vocabulary(builtin)[:_COMMON_WORDS]))
+
+    def measure_corrected_types(self, builtin: str) -> float:
+        """Returns the share of the checked records' mentions that have a built-in model's types."""
+        checked = filter(get_checked, self._documents)
+        found = Counter(span.type for document in checked for span in document.mentions)
+        tags = _read_vocabulary(builtin, "entity_tags") if found else []
+        return _measure_share(found, {type_ for tag in tags for type_ in json.loads(tag)})
 
     def measure_known_members(self, builtin: str) -> float:
         """Returns the share of the members of compounds that a built-in model knows."""
@@ -116,13 +125,13 @@ def _count_sentences(document: Document) -> int:
     return len(document.sentences or ()) or 1 + size // MAX_WORDS
 
 
-def _read_vocabulary(builtin: str) -> list[str]:
-    """Returns a built-in model's words, commonest first; or none, if it is not installed."""
+def _read_vocabulary(builtin: str, namespace: str = "tokens") -> list[str]:
+    """Returns a built-in model's words or tags, commonest first; none if it is not installed."""
     path = BUILTIN_FOLDER / f"{builtin}.tar.gz"
     if not path.exists():
         return []
     with tarfile.open(path) as archive:
-        file = archive.extractfile("vocabulary/tokens.txt")
+        file = archive.extractfile(f"vocabulary/{namespace}.txt")
         return file.read().decode().splitlines() if file else []
 
 

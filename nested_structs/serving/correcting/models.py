@@ -72,9 +72,9 @@ class Models:
         return [found[n - first] if found else Analysis(document.tokens[n]) for n in tokens]
 
     def list_analyses(self, document: Document, token: int, k: int) -> list[Analysis]:
-        """Returns the `k` best analyses of a token."""
+        """Returns the `k` best analyses of a token; none without a model."""
         [best] = self.analyse(document, range(token, token + 1), k)
-        return [read_analysis(other) for other in (best.extra or {}).get("k_best", ())] or [best]
+        return [read_analysis(other) for other in (best.extra or {}).get("k_best", ())]
 
     def parse(
         self, document: Document, place: Compound, constraints: Sequence[Span] = ()

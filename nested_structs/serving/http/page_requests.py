@@ -25,7 +25,7 @@ from nested_structs.serving.correcting.sanskrit import SanskritEdit, correct_san
 from nested_structs.serving.http import page_files
 from nested_structs.serving.http.records import check_writable, encode, parse_json
 from nested_structs.serving.http.service import Service, call_for
-from nested_structs.structures import Document, DocumentOrError
+from nested_structs.structures import Document, DocumentOrError, Span
 from nested_structs.structures.checking import PERSON, get_checked, has_labels, set_checked
 from nested_structs.structures.records import from_record, to_record
 from nested_structs.structures.sanskrit_words import NOT_SANSKRIT, survey_schemes
@@ -198,10 +198,17 @@ class PageRequests:
         return advice
 
     def _search(self, words: str, type_: str) -> Response:
-        found = [
-            pair for step in self._linkers for pair in step.search(words, type_, MOST_CONCEPTS)
-        ]
-        return _answer(concepts=[{"identifier": one, "concept": name} for one, name in found])
+        """Lists concepts. That which a linker would give the words alone is first, and `linked`."""
+        linked = None
+        found: dict[str, str | None] = {}
+        for step in self._linkers if words.strip() else ():
+            alone = Document([words], entities=[Span(0, 1, type_)])
+            for span in (step.annotate([alone]) or [alone])[0].mentions:
+                if span.identifier and not linked:
+                    linked, found[span.identifier] = span.identifier, span.concept
+            found |= dict(step.search(words, type_, MOST_CONCEPTS))
+        concepts = [{"identifier": one, "concept": name} for one, name in found.items()]
+        return _answer(concepts=concepts, linked=linked)
 
     def _reset(self, documents: list[Document], script: str | None) -> Response:
         rows = []

@@ -46,7 +46,9 @@ export function createConceptField(mention, signal) {
     const answer = await ask("concepts", [], keys, signal).catch(() => ({ concepts: [] }));
     if (query !== context) return;
     found = answer.concepts;
-    chosen = found.find((option) => option.identifier === chosen.identifier) ?? chosen;
+    const isOpen = !isChosenByUser && !query.typed && query.type !== mention?.type;
+    const wanted = isOpen ? answer.linked : chosen.identifier;
+    chosen = found.find((option) => option.identifier === wanted) ?? chosen;
     drawOptions();
   }
 

@@ -166,6 +166,7 @@ export function showMention({ key, range }, { row, offsets, types, correct, show
   const typeField = createTypeField(state, offered, suggest);
 
   const remove = (everywhere) => () => correct(makeCorrection(old, null, letters, everywhere));
+  const verb = mention ? "Save" : "Add";
   const removal = { type: "button", className: "danger" };
   const form = create(
     "form",
@@ -176,17 +177,12 @@ export function showMention({ key, range }, { row, offsets, types, correct, show
     concept.part,
     create(
       "div",
-      { className: "row actions" },
-      create("button", { className: "primary" }, mention ? "Save" : "Add"),
-      create("button", { value: "everywhere" }, `${mention ? "Save" : "Add"} everywhere`),
+      { className: "actions" },
+      create("button", { className: "primary" }, verb),
+      create("button", { value: "everywhere" }, `${verb} everywhere`),
+      mention && create("button", { ...removal, onclick: remove(false) }, "Remove"),
+      mention && create("button", { ...removal, onclick: remove(true) }, "Remove everywhere"),
     ),
-    mention &&
-      create(
-        "div",
-        { className: "row" },
-        create("button", { ...removal, onclick: remove(false) }, "Remove"),
-        create("button", { ...removal, onclick: remove(true) }, "Remove everywhere"),
-      ),
   );
   form.onsubmit = (event) => {
     event.preventDefault();
