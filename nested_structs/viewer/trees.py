@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
 
+from nested_structs.text.sanskrit.paraphrase import MARKS
 from nested_structs.viewer.drawing import Drawing, Extent, Line, Region, Side, Wording
 from nested_structs.viewer.marks import Mark, Meaning, Node, build_forest, look_up_meaning
 from nested_structs.viewer.markup import (
@@ -19,14 +20,6 @@ from nested_structs.viewer.markup import (
 MOST_IN_OPEN_LEGEND = 12
 _LABEL_MARGINS = 8
 NO_PARAPHRASE = "no set paraphrase"
-# What the legend says, where some paraphrase has the pattern.
-_NOTES = {
-    r"\{\d\}": "A number in braces is the case of a word that could not be declined: {1} "
-    "nominative, {2} accusative, {3} instrumental, {4} dative, {5} ablative, {6} genitive, "
-    "{7} locative.",
-    r"\{verb\}": "{verb} follows a stem that stands for its verb, which is not known.",
-    "^$": f"A tag has {NO_PARAPHRASE} where the words to supply depend on the sense.",
-}
 
 
 def draw_sanskrit(drawing: Drawing, palette: Palette) -> str:
@@ -63,7 +56,12 @@ def draw_legend(marks: Iterable[Mark], palette: Palette) -> str:
 
 def explain_paraphrases(paraphrases: Collection[str]) -> list[str]:
     """Returns a sentence on each kind of mark that these have, and on those that are empty."""
-    return [note for sign, note in _NOTES.items() if any(re.search(sign, p) for p in paraphrases)]
+    notes = [
+        f"{mark} {note}" for mark, note in MARKS.items() if any(mark in p for p in paraphrases)
+    ]
+    if "" in paraphrases:
+        notes.append(f"A tag has {NO_PARAPHRASE} where the words to supply depend on the sense.")
+    return notes
 
 
 def _draw_printed(drawing: Drawing, line: Line, palette: Palette) -> str:

@@ -207,6 +207,6 @@ def test_the_legend_explains_what_a_paraphrase_lacks(verse):
     details = verse.compounds[0].spans[0].details
     assert "genitive" not in to_html([verse])
     details["vigraha"] = "rāja{6} puruṣaḥ"
-    assert "{6} genitive" in to_html([verse])
+    assert "{6} The word should be in the genitive" in to_html([verse])
     details.update(vigraha="", name="ṣaṣṭhī-tatpuruṣa")
     assert "A tag has no set paraphrase" in to_html([verse])

@@ -12,6 +12,7 @@ from nested_structs.structures import Analysis, Compound, Document, Span
 from nested_structs.structures.brackets import write_brackets
 from nested_structs.structures.compounds import shifted
 from nested_structs.structures.grammar import FEATURES, PARTS_OF_SPEECH, describe
+from nested_structs.text.sanskrit.labels import LABELS
 from nested_structs.viewer.drawing import create_drawings
 from nested_structs.viewer.marks import look_up_meaning
 from nested_structs.viewer.markup import Palette
@@ -203,6 +204,11 @@ def _rank_tags(
     return dict(sorted(scores.items(), key=lambda item: -item[1])[:LISTED])
 
 
+def _is_misspelt(tag: str) -> bool:
+    """Whether a model has learnt a tag from a slip in its corpus, as `BS6` is for `Bs6`."""
+    return tag not in LABELS and tag.capitalize() in LABELS
+
+
 def _offer_tags(document: Document, key: str, models: Models) -> Panel:
     number, compound = look_up(document.compounds, key)
     place, span = look_up(compound.spans, key, 2)
@@ -225,10 +231,11 @@ def _offer_tags(document: Document, key: str, models: Models) -> Panel:
             is_current=tag == span.type,
         )
 
-    likely = _rank_tags(document, compound, span, models)
+    ranked = _rank_tags(document, compound, span, models)
+    likely = {tag: score for tag, score in ranked.items() if not _is_misspelt(tag)}
     likely.setdefault(span.type, None)
     first = [offer(tag, score) for tag, score in likely.items()]
-    others = [offer(tag) for tag in models.tags if tag not in likely]
+    others = [offer(tag) for tag in models.tags if tag not in likely and not _is_misspelt(tag)]
     sections = [
         Section("Likely tags", first, hint=_explain(first)),
         Section("All other tags", others, hint=_explain(others), is_folded=True),

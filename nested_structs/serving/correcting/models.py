@@ -9,6 +9,7 @@ from typing import Any
 from nested_structs.archives.card import types_of
 from nested_structs.compounds.paraphraser import Paraphraser
 from nested_structs.errors import InputError
+from nested_structs.morphology.predictor import load_analyser
 from nested_structs.pipeline.steps import Step, run_chunk
 from nested_structs.structures import Analysis, Compound, Document
 from nested_structs.structures.analyses import read_analysis
@@ -65,14 +66,13 @@ class Models:
         return []
 
     def analyse(self, document: Document, tokens: range, k: int | None = None) -> list[Analysis]:
-        """Returns the model's analyses of some tokens. Without a model, each is its own lemma."""
+        """Returns the analyses of some tokens, by the built-in analyser if the steps have none."""
         passage, first = _take_passage(replace(document, analyses=None), tokens)
-        step = self.analyser or self.parser
-        found = step and _run(step, passage, k_best=k if self.analyser else None).analyses
-        return [found[n - first] if found else Analysis(document.tokens[n]) for n in tokens]
+        found = _run(self.analyser or load_analyser(), passage, k_best=k).analyses or []
+        return found[tokens.start - first : tokens.stop - first]
 
     def list_analyses(self, document: Document, token: int, k: int) -> list[Analysis]:
-        """Returns the `k` best analyses of a token; none without a model."""
+        """Returns the `k` best analyses of a token."""
         [best] = self.analyse(document, range(token, token + 1), k)
         return [read_analysis(other) for other in (best.extra or {}).get("k_best", ())]
 

@@ -267,3 +267,16 @@ def test_axe_finds_no_fault_with_entities_on_a_wide_screen(user):
     user.page.go_back()
     expect(user.page.locator("#library")).to_be_visible()
     user.check_accessibility()
+
+
+def test_a_new_mention_is_offered_the_linkers_concept(visit, serve, builtin):
+    user = visit(serve(builtin("builtin:biomed"), "builtin:biomed"))
+    user.analyse("We gave aspirin and then insulin.")
+    user.click("Add a mention")
+    user.page.get_by_label("Words").fill("aspirin")
+    user.choose("Chemical")
+    expect(user.page.get_by_role("radio", name="Aspirin MESH:D001241")).to_be_checked()
+    user.page.get_by_role("searchbox").fill("metformin")
+    user.choose("Metformin MESH:D008687")
+    user.click("Add")
+    expect(user.page.get_by_role("row", name="aspirin")).to_contain_text("MESH:D008687")
