@@ -199,8 +199,9 @@ class MorphologyCrf(StructuredModel[MorphologyBatch, Scores]):
         hidden = (self.evidence(batch.evidence) + own + context).relu()
         # The log of a candidate's share is where its score starts from.
         scores = (wanted * readings).sum(1) + self.output(hidden)[:, 0] + 2 * batch.evidence[:, 1]
-        left, right = (_lay_out(vectors.float(), batch) for vectors in (as_left, as_right))
-        return Scores(_lay_out_scores(scores.float(), batch), left[:-1] @ right[1:].transpose(2, 3))
+        left, right = (_lay_out(vectors, batch) for vectors in (as_left, as_right))
+        transitions = left[:-1] @ right[1:].transpose(2, 3)
+        return Scores(_lay_out_scores(scores.float(), batch), transitions.float())
 
     def compute_loss(self, scores: Scores, batch: MorphologyBatch) -> Tensor:
         """The negative log likelihood, by word."""

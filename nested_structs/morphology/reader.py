@@ -14,7 +14,7 @@ from nested_structs.corpora.recipes.dcs_held_out import HeldOut
 from nested_structs.errors import InputError
 from nested_structs.formats import read_documents
 from nested_structs.morphology.sentences import Reading, Sentence, SentenceField, Word, make_tag
-from nested_structs.structures import Analysis, Document
+from nested_structs.structures import Document
 from nested_structs.structures.brackets import gaps
 from nested_structs.structures.sanskrit_words import (
     choose_script,
@@ -130,5 +130,6 @@ def _read_gap(gap: str) -> tuple[bool, bool]:
 
 
 def _make_reading(fields: tuple[str, str, str], script: str) -> Reading:
-    analysis = Analysis(*fields)
-    return Reading(to_slp1([analysis.lemma], script)[0], make_tag(analysis.upos, analysis.feats))
+    # The lexicon keeps its strings a line each.
+    lemma, upos, feats = (" ".join(field.split()) for field in fields)
+    return Reading(to_slp1([lemma], script)[0], make_tag(upos, feats))

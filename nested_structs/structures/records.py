@@ -6,6 +6,7 @@ from typing import Any
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import fields, label_records
 from nested_structs.structures.analyses import analysis_record, are_analyses, read_analyses
+from nested_structs.structures.brackets import parse_hyphenated
 from nested_structs.structures.document import Document
 from nested_structs.structures.fields import PREFIX, are_pairs, expect, is_list_of, optional, take
 from nested_structs.structures.mentions import text_document
@@ -23,6 +24,7 @@ def to_record(document: Document) -> dict[str, Any]:
         document.given_tokens or document.entities is not None or document.compounds is not None
     )
     needs_offsets = document.segmented is not None or (is_cut and _hides(document))
+    analyses = document.analyses
     ours = {
         "doc_id": document.doc_id,
         "text": document.text,
@@ -34,7 +36,7 @@ def to_record(document: Document) -> dict[str, Any]:
         "offsets": _lists(document.offsets) if needs_offsets else None,
         "sentences": _lists(document.sentences) if is_cut else None,
         "pos": document.pos,
-        "analyses": document.analyses and list(map(analysis_record, document.analyses)),
+        "analyses": None if analyses is None else list(map(analysis_record, analyses)),
         "complete_for": document.complete_for,
         **document.details,
     }
@@ -156,8 +158,13 @@ def _take_descriptions(document: Document, rest: dict[str, Any], tokens: list[st
 
 def _take_analyses(document: Document, rest: dict[str, Any], tokens: list[str] | None) -> None:
     analyses = take(rest, "analyses", are_analyses)
+    if analyses is None:
+        return
+    if tokens is None and not document.given_tokens:  # They are those of the text's Sanskrit words.
+        words = parse_hyphenated(document.text or "")
+        document.tokens, document.offsets, document.given_tokens = words.tokens, words.offsets, True
     # Where someone has corrected the segments, the old tokens' analyses no longer hold.
-    if analyses is not None and tokens in (None, document.tokens):
+    if tokens in (None, document.tokens):
         document.analyses = read_analyses(analyses, len(document.tokens))
 
 

@@ -39,9 +39,8 @@ def test_a_parser_learns_to_read_a_records_own_analyses(fixtures, tmp_path):
     data = tmp_path / "train.jsonl"
     data.write_text("\n".join(json.dumps(make_record(f, parse=parse)) for f, parse in pairs * 4))
     base = Params.from_file(str(fixtures / "depnecti/experiment.jsonnet")).as_dict(quiet=True)
-    marks = {"words_analysed": {"type": "analysis_marks"}}
-    base["dataset_reader"]["token_indexers"] |= marks
-    base["model"]["embedder"]["token_embedders"] |= marks
+    base["dataset_reader"]["token_indexers"]["marks"] = "analysis_marks"
+    base["model"]["embedder"]["token_embedders"]["marks"] = "analysis_marks"
     base["dataset_reader"]["analyses"] = True
     base |= {"train_data_path": str(data), "validation_data_path": str(data)}
     train_model(Params(base), tmp_path / "run")

@@ -133,7 +133,8 @@ def _sandhi(joined):
 
 
 def _morphology(joined):
-    lines = [line + "\n" for line in islice(_fixture("morphology/train.jsonl"), sum(joined))]
+    size = max(sum(joined), 24)  # With fewer sentences, no word has candidates to choose from.
+    lines = [line + "\n" for line in islice(_fixture("morphology/train.jsonl"), size)]
     return lines, sum(len(json.loads(line)["analyses"]) for line in lines)
 
 

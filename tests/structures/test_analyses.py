@@ -30,6 +30,11 @@ def test_analyses_are_read_and_written_with_the_users_keys():
     assert to_record(document) == RECORD
 
 
+def test_without_tokens_they_are_those_of_the_hyphenated_text():
+    document = from_record({"text": "rāja-putraḥ ca ||", "analyses": ANALYSES})
+    assert (document.tokens, document.analyses) == (RECORD["tokens"], from_record(RECORD).analyses)
+
+
 def test_a_corrected_cut_loses_its_old_analyses():
     assert from_record(RECORD | {"segmented": "rājaputraḥ ca"}).analyses is None
 

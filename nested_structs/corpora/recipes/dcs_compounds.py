@@ -197,7 +197,7 @@ class Evidence:
 
     def cut_words(self, tokens: Sequence[Token]) -> list[Token]:
         """Cuts the compounds that the DCS has as one word, where a rule knows their last member."""
-        cut = []
+        cut: list[Token] = []
         for before, token in zip([None, *tokens], tokens, strict=False):
             form, analysis, is_member = token
             is_alone = not (is_member or (before and before.is_member))

@@ -87,10 +87,9 @@ def _read_analyses(rows: list[list[str]]) -> list[Analysis] | None:
         return None
     return [
         Analysis(
-            *(
-                "" if cells[column] == EMPTY else cells[column]
-                for column in (_LEMMA, _UPOS, _FEATS)
-            ),
+            "" if cells[_LEMMA] == EMPTY else cells[_LEMMA],
+            cells[_UPOS].strip(EMPTY),
+            cells[_FEATS].strip(EMPTY),
             guessed=_GUESSED in cells[_MISC].split("|"),
         )
         for cells in rows
