@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nested_structs.counting.counts import Counts
 from nested_structs.counting.groups import NO_VALUE
@@ -23,7 +23,7 @@ _COLOUR = "#08519c"
 _ROWS, _MIXED_ROWS, _LINES = 10, 20, 5
 _LONGEST_LABEL = 42
 _INDIC = re.compile("[\u0900-\u0d7f]+")
-_STYLE = {
+_STYLE: Any = {
     "text.parse_math": False,
     "font.size": 9,
     "axes.spines.top": False,
@@ -151,10 +151,11 @@ def _draw_heat_map(figure: "Figure", counts: Counts, panels: Panels) -> None:
     width = (7 if counts.query.pairs else 5) + 0.5 * len(groups)
     figure.set_size_inches(width, 2.6 + 0.2 * len(rows))
     axes = figure.add_subplot()
-    image = axes.imshow(shares, cmap="Blues", vmin=0, aspect="auto")
+    largest = max(map(max, shares))
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=largest or 1, aspect="auto")
     for y, values in enumerate(shares):
         for x, share in enumerate(values):
-            colour = "white" if image.norm(share) > 0.6 else "black"
+            colour = "white" if share > 0.6 * largest else "black"
             written = "" if not share else f"{share:.0f}" if share >= 1 else "<1"
             axes.text(x, y, written, ha="center", va="center", color=colour, size=7)
     names = _name_rows(counts, rows)

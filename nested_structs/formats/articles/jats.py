@@ -67,9 +67,9 @@ def _read_article(element: Any, source: Source, number: int) -> Document:
             passages += _read_passages(part, name, ())
     pmid, doi = identifier("pmid"), identifier("doi")
     pmcid = re.sub(r"^(?=\d)", "PMC", identifier("pmcid", "pmc"))
-    name = source.stem and source.folder + source.stem + (f"#{number}" if number > 1 else "")
+    file_name = source.stem and source.folder + source.stem + (f"#{number}" if number > 1 else "")
     return make_article(
-        pmid or pmcid or doi or name,
+        pmid or pmcid or doi or file_name,
         *join_passages(passage for passage in passages if passage.text),
         location_of(element, source),
         year=_read_year(element),
