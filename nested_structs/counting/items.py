@@ -84,16 +84,20 @@ class Concepts:
 
     def _select(self, document: Document) -> list[Span]:
         spans = [s for s in document.mentions if s.score is None or s.score >= self._min_score]
-        if not self._outermost or not spans:
+        if not (self._outermost or document.discontinuous):
             return spans
         ordered, parents = nested_spans(Document([], entities=spans))
         # `breast and ovarian cancer` stands for the concepts within it, and names none itself.
-        lists = {parent for span, parent in zip(ordered, parents, strict=True) if _has_gap(span)}
-        lists = {index for index in lists if index is not None and not ordered[index].identifier}
+        lists = {
+            parent
+            for span, parent in zip(ordered, parents, strict=True)
+            if len(span.pieces) > 1 and span.identifier
+            if parent is not None and not ordered[parent].identifier
+        }
         return [
             span
             for index, (span, parent) in enumerate(zip(ordered, parents, strict=True))
-            if index not in lists and (parent is None or parent in lists)
+            if index not in lists and (not self._outermost or parent is None or parent in lists)
         ]
 
     def describe(self, item: Item) -> tuple[str, str | None, str | None]:
@@ -101,10 +105,6 @@ class Concepts:
 
     def get_name(self, item: Item) -> str:
         return self._names.get(item) or _rank(self._spellings[item])[0]
-
-
-def _has_gap(span: Span) -> bool:
-    return len(span.pieces) > 1
 
 
 @lru_cache(maxsize=10_000)

@@ -126,15 +126,16 @@ def test_counts_by_a_key(count, key, rows):
     )
 
 
-def test_mentions_can_be_selected(count):
-    text, cancer = "breast and lung cancer, breast cancer", {"type": "Disease"}
-    mentions = [("breast and lung cancer", cancer), ("lung cancer", cancer | {"score": 0.4})]
-    article = record(text, [*mentions, ("breast cancer", cancer), ("cancer", cancer)])
-    article["discontinuous"] = [{"char_pieces": [[0, 6], [16, 22]], **cancer}]
-    assert len(count([article])) == 4
-    found = count([article], "--outermost", cells="concept mentions")
-    assert found == ["breast cancer 2", "lung cancer 1"]
-    assert "lung cancer" not in count([article], "--min-score", 0.5, cells="concept")
+def test_a_coordination_counts_as_its_concepts_and_mentions_can_be_selected(count):
+    text, unlinked = "breast and lung cancer, breast cancer", {"type": "Disease"}
+    breast, lung = unlinked | {"identifier": "D1"}, unlinked | {"identifier": "D2", "score": 0.4}
+    mentions = [("breast and lung cancer", unlinked), ("lung cancer", lung)]
+    article = record(text, [*mentions, ("breast cancer", breast), ("cancer", unlinked)])
+    article["discontinuous"] = [{"char_pieces": [[0, 6], [16, 22]], **breast}]
+    cells = "concept mentions"
+    assert count([article], cells=cells) == ["breast cancer 2", "cancer 1", "lung cancer 1"]
+    assert count([article], "--outermost", cells=cells) == ["breast cancer 2", "lung cancer 1"]
+    assert count([article], "--min-score", 0.5, cells=cells) == ["breast cancer 2", "cancer 1"]
     assert count(ARTICLES, "--top", 1, cells="concept") == ["Gout", "Aspirin"]
 
 
