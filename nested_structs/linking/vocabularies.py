@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 CACHE_VARIABLE = "NESTED_STRUCTS_CACHE"
 MAX_NAMES = 5_000_000
 MAX_IDENTIFIER = 200
-THRESHOLD = 0.8
+THRESHOLD = 0.7
 """The least score of a near match."""
 
 _LEAST_CACHED_BYTES = 100_000

@@ -8,6 +8,7 @@ from nested_structs.errors import InputError
 from nested_structs.scoring.alignment import Pair
 from nested_structs.scoring.breakdowns import Report, scores, total
 from nested_structs.scoring.fractions import share
+from nested_structs.scoring.mentions import overlapping
 from nested_structs.scoring.selection import Selection
 from nested_structs.scoring.significance import confidence_intervals
 from nested_structs.structures import Document, Span
@@ -85,15 +86,17 @@ def _join_conjuncts(links: Links, places: set | None) -> None:
 
     That is done only at the `places` of the gold, if they are given.
     """
-    for whole in [span for span, identifiers in links.items() if not identifiers]:
-        if whole not in links or (places is not None and whole.pieces not in places):
-            continue
-        parts = [s for s in links if s.type == whole.type and whole.strictly_contains(s)]
-        if len(parts) > 1:
-            links[whole] = set().union(*(links[part] for part in parts))
+    conjuncts = defaultdict(list)
+    for whole, part in overlapping(links):
+        is_judged = places is None or whole.pieces in places
+        if is_judged and not links[whole] and part.type == whole.type and whole.strictly_contains(part):
+            conjuncts[whole].append(part)
+    for whole, parts in conjuncts.items():
+        if len(parts) > 1 and whole in links:
+            links[whole] = set().union(*(links.get(part, ()) for part in parts))
             for part in parts:
                 if places is None or part.pieces not in places:
-                    del links[part]
+                    links.pop(part, None)
 
 
 def _list_links(links: Links) -> set[tuple]:

@@ -1,4 +1,4 @@
-"""Builds the vocabularies of the built-in linker: `scripts/build-builtin linker`.
+"""Builds the vocabularies of the built-in linker: `scripts/build-linker`.
 
 To the pinned vocabularies it adds the names of the training corpora, less every dev and test
 abstract. docs/models/builtin_linker.md credits each source.
@@ -30,6 +30,8 @@ from nested_structs.linking.species import MICROBE
 from nested_structs.scoring.identifiers import split_identifiers
 from nested_structs.structures import Document
 
+PINS = [f"{name}=={version}" for name, version in sources.PACKAGES.items()]
+PINS += ["rdata==1.1.0", "xarray==2026.9.0"]  # They read the tables of R.
 THRESHOLDS = {"Chemical": 0.75, "Disease": 0.75, "Gene": 0.9}
 """The least score of a near match. Species and cell lines that are nearly alike differ."""
 
