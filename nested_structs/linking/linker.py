@@ -25,8 +25,10 @@ _DRUG_INDUCED = re.compile("(?:Drug|Substance)[- ]Induced")
 _CAUSE = re.compile(
     "(?i)induc|toxic|poison|overdos|side.effect|adverse|abuse|caused by|after|follow"
 )
-_SYMBOL = re.compile(r"(?=.*\d).{4,}")
+_BRAND_NAME = re.compile("[A-Z][a-z]{5,}")
+_NUMBERED_SYMBOL = re.compile(r"(?=.*\d).{4,}")
 _LEAST_LIKENESS = 65
+"""From 0 to 100: that of an unknown long form to the concept that its abbreviation names."""
 _LONGEST_AMBIGUOUS_SYMBOL = 3
 
 
@@ -150,22 +152,22 @@ def _reconcile(
     short: str, of_short: Sequence[Candidate], long: str, of_long: Sequence[Candidate]
 ) -> Sequence[Candidate]:
     """Returns the candidates of an abbreviation, given its own and those of its long form."""
-    if of_short and _SYMBOL.fullmatch(short) and of_short[0].weight > EXACT:
-        return of_short
-    identifiers = {candidate.identifier for candidate in of_long}
-    common = [candidate for candidate in of_short if candidate.identifier in identifiers]
-    if common and not choose(of_long):
-        return common
-    if of_long or not of_short:
+    if not of_short:
         return of_long
+    # A symbol may say more than its long form: `coronavirus disease (COVID-19)`.
+    is_symbol = _NUMBERED_SYMBOL.fullmatch(short) and of_short[0].weight > EXACT
+    if is_symbol and not (_get_score(of_long) == 1 and re.search(r"\d", long)):
+        return of_short
+    if of_long:
+        identifiers = {candidate.identifier for candidate in of_long}
+        common = [candidate for candidate in of_short if candidate.identifier in identifiers]
+        return common if common and not choose(of_long) else of_long
     if of_short[0].is_gene:
         return of_short if len(short) > _LONGEST_AMBIGUOUS_SYMBOL else ()
-    is_word = short[1:].islower() and len(short) > 5
-    is_alike = (
-        fuzz.token_set_ratio(long, of_short[0].name, processor=utils.default_process)
-        >= _LEAST_LIKENESS
-    )
-    return of_short if is_word or is_alike else ()
+    if _BRAND_NAME.fullmatch(short):
+        return of_short
+    likeness = fuzz.token_set_ratio(long, of_short[0].name, processor=utils.default_process)
+    return of_short if likeness >= _LEAST_LIKENESS else ()
 
 
 def _check_cause(document: Document, candidates: Sequence[Candidate]) -> Sequence[Candidate]:

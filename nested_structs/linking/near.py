@@ -6,7 +6,7 @@ no match for a mention that lacks that word, so a search compares few names.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, permutations
 
@@ -67,8 +67,9 @@ def _find_synonyms(
     `acute` and `chronic` do that too, but more often they tell two concepts apart.
     """
     pairs: Counter[tuple[str, str]] = Counter()
-    for names in concepts:
-        gaps = _list_fillers(names, lambda stem: counts[stem] >= _LEAST_CONCEPTS)
+    common = {stem for stem, n in counts.items() if n >= _LEAST_CONCEPTS and not is_mark(stem)}
+    for names in (names for names in concepts if len(names) > 1):
+        gaps = _list_fillers(names, common)
         fillers = (stems for stems in gaps.values() if 1 < len(stems) <= _MOST_ALTERNATIVES)
         pairs.update({pair for stems in fillers for pair in permutations(stems, 2)})
     others: dict[str, dict[str, float]] = defaultdict(dict)
@@ -81,7 +82,7 @@ def _find_synonyms(
     for names in concepts:
         replaced = {
             (one, other)
-            for gap, stems in _list_fillers(names, others.__contains__).items()
+            for gap, stems in _list_fillers(names, others).items()
             for one in stems
             for other in others[one]
             if (name := tuple(sorted((*gap, other)))) in everyone and name not in names
@@ -93,14 +94,12 @@ def _find_synonyms(
                 yield one, other, likeness
 
 
-def _list_fillers(
-    names: Iterable[Stems], is_wanted: Callable[[str], bool]
-) -> dict[Stems, set[str]]:
-    """Returns, for each name less one stem, the stems that complete it."""
+def _list_fillers(names: Iterable[Stems], wanted: Container[str]) -> dict[Stems, set[str]]:
+    """Returns, for each name less one stem, the `wanted` stems that complete it."""
     fillers = defaultdict(set)
     for name in names:
         for place, stem in enumerate(name if len(name) <= _MOST_STEMS else ()):
-            if is_wanted(stem) and not is_mark(stem):
+            if stem in wanted:
                 fillers[name[:place] + name[place + 1 :]].add(stem)
     return fillers
 

@@ -89,7 +89,12 @@ def _join_conjuncts(links: Links, places: set | None) -> None:
     conjuncts = defaultdict(list)
     for whole, part in overlapping(links):
         is_judged = places is None or whole.pieces in places
-        if is_judged and not links[whole] and part.type == whole.type and whole.strictly_contains(part):
+        if (
+            is_judged
+            and not links[whole]
+            and part.type == whole.type
+            and whole.strictly_contains(part)
+        ):
             conjuncts[whole].append(part)
     for whole, parts in conjuncts.items():
         if len(parts) > 1 and whole in links:

@@ -32,18 +32,6 @@ def read_genes(babelgene: Path) -> Iterator[Concept]:
 
     babelgene : the folder of that R package, which holds HGNC's table of orthologues, HCOP.
     """
-    families = read_family_keys()
-
-    def _prune(gene: Concept) -> Concept:
-        names = [
-            name
-            for name in gene.synonyms
-            if len(name) <= _LONGEST_NAME and not _UNNAMED.fullmatch(name)
-        ]
-        return gene._replace(
-            synonyms=[n for n in names if make_key(split_words(n)) not in families]
-        )
-
     genes = [g for g in sources.read_genes() if g.identifier.startswith("NCBIGene:")]
     humans = {gene.identifier: _prune(gene) for gene in genes if gene.taxon == HUMAN}
     yield from humans.values()
@@ -74,6 +62,13 @@ def read_genes(babelgene: Path) -> Iterator[Concept]:
         symbol = gene.name if gene.taxon == sources.MOUSE else listed.name
         yield listed._replace(name=symbol, synonyms=names, weight=RELATED)
     yield from orthologues.values()
+
+
+def _prune(gene: Concept) -> Concept:
+    """Drops the names that no author writes, and those of families."""
+    names = (n for n in gene.synonyms if len(n) <= _LONGEST_NAME and not _UNNAMED.fullmatch(n))
+    families = read_family_keys()
+    return gene._replace(synonyms=[n for n in names if make_key(split_words(n)) not in families])
 
 
 def _read_proteins(genes: Mapping[str, Concept]) -> Iterator[Concept]:
@@ -115,9 +110,8 @@ def _read_orthologues(babelgene: Path) -> Iterator[Concept]:
     table = table[table.taxon_id.isin(_TAXA) & (table.support_n >= _LEAST_SUPPORT)]
     table = table.dropna(subset=["symbol", "entrez", "human_entrez"])
     table = table.assign(is_namesake=table.symbol.str.upper() == table.human_symbol.str.upper())
-    for row in table.sort_values(
-        ["is_namesake", "support_n"], ascending=False, kind="stable"
-    ).itertuples():
+    table = table.sort_values(["is_namesake", "support_n"], ascending=False, kind="stable")
+    for row in table.itertuples():
         if not _UNNAMED.fullmatch(row.symbol):
             taxon = GENE_TAXA.get(int(row.taxon_id), int(row.taxon_id))
             human = f"NCBIGene:{int(row.human_entrez)}"

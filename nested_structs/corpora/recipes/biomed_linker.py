@@ -165,13 +165,11 @@ def _read_species() -> Iterator[Concept]:
         taxa = next((scientific[name] for name in own if name in scientific), None)
         taxa = taxa or [t for t in listed if taxonomy.get("common_name", t).lower() in own]
         if taxa:
-            concept = _add_taxon(
-                taxonomy.describe(min(taxa, key=lambda t: (t not in listed, int(t))))
-            )
+            taxon = min(taxa, key=lambda taxon: (taxon not in listed, int(taxon)))
+            concept = _add_taxon(taxonomy.describe(taxon))
             synonyms = [heading.concept.name, *heading.concept.synonyms, *concept.synonyms]
-            yield concept._replace(
-                synonyms=[n for n in synonyms if ", " not in n], weight=EXACT + 1
-            )
+            synonyms = [name for name in synonyms if ", " not in name]
+            yield concept._replace(synonyms=synonyms, weight=EXACT + 1)
             genus, _, rest = concept.name.partition(" ")
             if rest.islower():
                 yield concept._replace(synonyms=[f"{genus[0]}. {rest}"], weight=RELATED)
@@ -196,9 +194,8 @@ def list_usages(documents: Iterable[Document]) -> Iterator[Usage]:
             name = document.mention_text(span)
             key = make_key(split_words(name))
             place = document.doc_id, span.type, key
-            is_unfit = _COORDINATION.search(name) or (
-                span.type == "CellLine" and _NO_LINE.match(name)
-            )
+            is_no_line = span.type == "CellLine" and _NO_LINE.match(name)
+            is_unfit = is_no_line or _COORDINATION.search(name)
             if span.type in _PREFIXES and place not in seen and not is_unfit:
                 seen.add(place)
                 own = [n for n in split_identifiers(span.identifier) if ":" not in n]
@@ -275,10 +272,8 @@ def _describe(identifier: str, names: list[str], plain: Index) -> Concept | None
     if prefix == "cellosaurus":
         return Concept(identifier, names[0])
     # MeSH has retired it. A table must not have two rows for one concept, so its heir serves.
-    heir = next(
-        filter(None, (choose(plain.find(name)) for name in names if len(name) > _SHORT)), None
-    )
-    return heir and Concept(heir.identifier, heir.name)
+    heirs = filter(None, (choose(plain.find(name)) for name in names if len(name) > _SHORT))
+    return next((Concept(heir.identifier, heir.name) for heir in heirs), None)
 
 
 def _weigh_genes(usages: list[Usage], known: dict[str, Concept], plain: Index) -> Iterator[Concept]:
