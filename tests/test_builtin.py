@@ -6,6 +6,7 @@ import pytest
 import nested_structs
 from nested_structs.archives import load_archive
 from nested_structs.cli.main import main
+from nested_structs.linking.linker import BUILTIN_FILES
 from tests import processes
 
 # A model; a corpus under shared/corpora; the options of `prepare`, or None to read the corpus's
@@ -21,6 +22,7 @@ BIOMED = [
     ("BioRED_Test", [], {"f1": 87.82}),
     ("BC5CDR_Test", ["--type=Chemical", "--type=Disease"], {"f1": 88.52}),
 ]
+CONCEPT_F1 = {"BioRED_Test": 82.68, "BC5CDR_Test": 87.55}
 TOLERANCE = 0.1  # Another CPU rounds otherwise, which turns a few near ties.
 ARCHIVES = sorted((Path(nested_structs.__file__).parent / "builtin").glob("*.tar.gz"))
 
@@ -111,7 +113,15 @@ def test_a_built_in_model_has_its_published_scores(
 @pytest.mark.parametrize(("name", "types", "scores"), BIOMED)
 def test_biomed_has_its_published_scores(name, types, scores, shared, tmp_path, capsys):
     gold = shared / f"corpora/biomed/{name}.PubTator"
-    check_scores("biomed", gold, tmp_path / "found.jsonl", scores, capsys, "--outermost", *types)
+    found = tmp_path / "found.jsonl"
+    check_scores("biomed", gold, found, scores, capsys, "--outermost", *types)
+    linked = types or [f"--type={type_}" for type_ in BUILTIN_FILES]
+    options = ["--json", "--samples=0", "--outermost", "--identifiers", *linked]
+    assert main(["score", str(gold), str(found), *options]) == 0
+    f1 = 100 * json.loads(capsys.readouterr().out)["identifiers"]["by_document"]["f1"]
+    assert f1 == pytest.approx(CONCEPT_F1[name], abs=2 * TOLERANCE)
+    card = (processes.ROOT / "docs/models/builtin_linker.md").read_text("utf-8")
+    assert f"**{CONCEPT_F1[name]:.2f}**" in card
 
 
 def check_scores(model, gold, predicted, scores, capsys, *options):

@@ -18,7 +18,6 @@ from typing import Any, NamedTuple
 import numpy
 
 from nested_structs.linking.arrays import (
-    Arrays,
     Lines,
     pack_lines,
     pack_numbers,
@@ -93,7 +92,7 @@ def build_index(
     rows.sort()
     orthologues = sorted((numbers[c.orthologue], n) for n, c in enumerate(firsts) if c.orthologue)
     settings = {"threshold": threshold, "optional": optional}
-    arrays: Arrays = {
+    arrays: dict[str, Any] = {
         "settings": pack_lines([json.dumps(settings)]),
         "identifiers": pack_sorted(numbers),
         "names": pack_lines(" ".join(concept.name.split()) for concept in firsts),
@@ -106,7 +105,9 @@ def build_index(
     }
     del rows, entries
     buffer = io.BytesIO()
-    numpy.savez_compressed(buffer, **arrays, **(build_near(near) if near else {}))
+    if near:
+        arrays |= build_near(near)
+    numpy.savez_compressed(buffer, **arrays)
     return Index(buffer.getvalue())
 
 
