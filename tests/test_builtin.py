@@ -13,9 +13,9 @@ from tests import processes
 # own file; the file; and keys of `score --json` with their percentages in the docs.
 PUBLISHED = [
     ("genia", "genia", ["--raw-text"], "test_abstracts.jsonl", {"f1": 77.12, "recall": 75.70}),
-    ("necti", "necti", None, "test.txt", {"lss": 75.68, "em": 66.79, "macro_f1": 37.25}),
-    ("necti", "necti", None, "ood.txt", {"lss": 61.39, "em": 46.92}),
-    ("sanskrit", "necti", ["--raw-text"], "test.jsonl", {"lss": 68.74, "em": 59.86}),
+    ("necti", "necti", None, "test.txt", {"lss": 76.03, "em": 67.24, "macro_f1": 38.38}),
+    ("necti", "necti", None, "ood.txt", {"lss": 64.22, "em": 51.36}),
+    ("sanskrit", "necti", ["--raw-text"], "test.jsonl", {"lss": 69.00, "em": 60.29}),
 ]
 # Scored by their outermost mentions of the corpus's types.
 BIOMED = [
@@ -88,6 +88,19 @@ def test_biomed_tells_new_names_from_dates_places_and_methods():
 def test_a_mention_needs_a_letter_or_a_digit():
     genia = nested_structs.load("builtin:genia")
     assert [genia(f"{mark} " * 250).spans for mark in ".-+"] == [[], [], []]
+
+
+@pytest.mark.parametrize("model", ["sandhi", "sanskrit"])
+def test_printed_sanskrit_gets_its_analyses(model):
+    result = nested_structs.load(f"builtin:{model}")("राजपुत्रो वनं गच्छति")
+    assert [analysis.lemma for analysis in result.analyses][-2:] == ["वन", "गम्"]
+    assert result.analyses[-2].feats == "Case=Acc|Gender=Neut|Number=Sing"
+
+
+def test_necti_tells_a_bahuvrihi_by_its_gender_and_a_dvandva_by_its_number():
+    necti = nested_structs.load("builtin:necti")
+    tags = [necti(text).spans[0].type for text in ("mahā-tejāḥ", "nīla-utpalam", "indra-agnī")]
+    assert tags == ["Bs6", "K1", "Di"]
 
 
 def test_necti_gives_each_spelling_the_same_tree():

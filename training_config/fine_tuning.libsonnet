@@ -19,6 +19,8 @@
   train_data_path: config.data + '/train.jsonl',
   validation_data_path: config.data + '/dev.jsonl',
   datasets_for_vocab_creation: ['train'],
+  // That model's own thresholds are for a corpus of 70,000 lines, and would admit few new words.
+  vocabulary: if config.archive == 'builtin:necti' then { min_count: { tokens: 3, ngrams: 3 } } else {},
 
   data_loader: { batch_sampler: { type: 'bucket', batch_size: config.batch_size } },
   trainer: {

@@ -81,7 +81,7 @@ class MorphologyPredictor(DocumentPredictor):
     def _choose(self, sentences: list[Sentence]) -> list[list[Choice]]:
         choices: list[list[Choice]] = [[] for _ in sentences]
         for rows in self._make_batches(sentences):
-            with torch.inference_mode():
+            with torch.no_grad():
                 output = self._model([sentences[row] for row in rows])
             for row, found in zip(rows, output["choices"], strict=True):
                 choices[row] = found

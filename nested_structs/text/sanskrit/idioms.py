@@ -101,7 +101,7 @@ VERBS = {
         ("SAlin", "SAlate", 3),
         ("SoBin", "SoBate", 3),
         ("utTa", "uttizWati", 5),
-        ("sTa sTAyin", "tizWati", 7),
+        ("sTa sTAyin saMsTa", "tizWati", 7),
         ("cara cArin", "carati", 7),
         ("vAsin", "vasati", 7),
         ("ja", "jAyate", 5),
