@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, pairwise
 from typing import Any, Protocol, runtime_checkable
 
@@ -20,6 +21,7 @@ from nested_structs.text.tokens import tokenize, tokens_within
 # Enough to batch well by length, and few enough for workers to end at about the same time.
 _CHUNK_TOKENS = 25_000
 _TOKEN_CHARACTERS = 5
+_SANSKRIT_TOKEN_CHARACTERS = 2  # For its memory: each word gets a cut, analyses and trees.
 _SANSKRIT_TASKS = ("sandhi", "morphology", "compounds")  # In the order in which their models run.
 _TASKS_IN_TURN = {
     *combinations(_SANSKRIT_TASKS, 2),
@@ -88,19 +90,19 @@ def survey_input(steps: Sequence[Step], records: Iterable[Any]) -> Iterable[Any]
     return records
 
 
-def share_of_chunk(outcome: DocumentOrError) -> float:
+def share_of_chunk(outcome: DocumentOrError, task: str = "entities") -> float:
     """Estimates the fraction of a chunk that a record fills, without tokenising its text."""
     tokens = 0
     if isinstance(outcome, Document):
-        text = outcome.text
-        tokens = len(outcome.tokens) if text is None else len(text) // _TOKEN_CHARACTERS
+        characters = _TOKEN_CHARACTERS if task == "entities" else _SANSKRIT_TOKEN_CHARACTERS
+        tokens = len(outcome.tokens) if outcome.text is None else len(outcome.text) // characters
     return (1 + tokens) / _CHUNK_TOKENS
 
 
 def make_chunks(
     steps: Sequence[Step],
     outcomes: Iterable[DocumentOrError | None],
-    share: Callable[[DocumentOrError], float] = share_of_chunk,
+    share: Callable[[DocumentOrError], float] | None = None,
 ) -> Iterator[Chunk]:
     """Groups records into chunks, each of which ends once it is full and its context is complete.
 
@@ -108,6 +110,7 @@ def make_chunks(
     where it began. `None` marks a pause in the input: it ends the chunk, and yields an empty one.
     """
     tests = [step.belong_together for step in steps if hasattr(step, "belong_together")]
+    share = share or partial(share_of_chunk, task=get_tasks(steps)[0])
     chunk: Chunk = []
     size, last = 0.0, None
     for outcome in outcomes:
