@@ -10,7 +10,7 @@ from typing import Any
 from nested_structs.cli.options import add_fields, fields
 from nested_structs.corpora.planning import recipes
 from nested_structs.corpora.planning.config import CONFIG, write_config
-from nested_structs.corpora.planning.holding_out import detect_task
+from nested_structs.corpora.planning.holding_out import detect_task, list_labels
 from nested_structs.corpora.planning.splits import (
     complete_splits,
     keep_checked,
@@ -69,9 +69,9 @@ def run(args: argparse.Namespace) -> None:
         given = keep_labelled(given, task, args.corpus)
         splits = complete_splits(given, {"test": args.test_share, "dev": args.dev_share}, args.seed)
         survey = Survey(splits["train"])
-        plan = write_config(
-            _choose_recipe(task, survey, gpu, args), survey, gpu, draft, args.output
-        )
+        choice = _choose_recipe(task, survey, gpu, args)
+        choice = recipes.suit_to_dev(choice, sum(len(list_labels(d)) for d in splits["dev"]))
+        plan = write_config(choice, survey, gpu, draft, args.output)
         written = write_splits({**splits}, draft, None)
     for path, contents in written.items():
         origin = "" if path.stem in given else f", set aside with seed {args.seed}"

@@ -115,7 +115,7 @@ def _find_label_letters(wording: Wording, mark: Mark) -> range:
     first, last = wording.characters(mark.start, mark.end)
     if last - first <= LONGEST_UNWRAPPED:
         return range(0)
-    end, width = first, measure_label(mark)
+    end, width = first, float(measure_label(mark))
     while width > 0 and end < min(last, first + MOST_LETTERS_BESIDE_LABEL):
         width -= _estimate_width(wording.text[end])
         end += 1

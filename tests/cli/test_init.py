@@ -310,4 +310,5 @@ def test_a_download_with_nothing_checked_is_refused(init, capsys):
 
 def test_corrections_fine_tune_the_model_whose_types_they_have(init):
     download = flag(corpus("cells").replace('"X"', '"Gene"'), checked=True)
-    assert start_of(init({"download.jsonl": download})) == "builtin:biomed"
+    config = init({"download.jsonl": download})
+    assert (start_of(config), config["trainer"]["validation_metric"]) == ("builtin:biomed", "-loss")

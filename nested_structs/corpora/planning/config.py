@@ -25,6 +25,7 @@ _COMMENTS = {
     "tokenizer:": "Raw text is tokenised as the corpus is; `normalize` is for printed English.",
     "unmarked_inside:": "The corpus is taken to mark every mention, also inside another.",
     "transformer+:": "The shipped config's arguments are for BERT, and not for every transformer.",
+    "validation_metric:": "Dev is too small for a score to tell the epochs apart.",
     "no_grad:": "The word pieces' vectors stay as they are, which saves much time and memory.",
 }
 

@@ -17,6 +17,7 @@ _MULTILINGUAL_SCRIPTS = (
 _LEAST_LIKENESS = {"genia": 0.85, "biomed": 0.58}
 _LEAST_KNOWN_MEMBERS = _LEAST_CORRECTED_TYPES = 0.2
 _MOST_EPOCHS = 40
+_LEAST_SCORED_LABELS = 30
 _SENTENCES_FOR_BATCH = {2: 0, 4: 50, 8: 200, 16: 4000, 32: 12_000}
 
 
@@ -64,6 +65,17 @@ _CHART = Recipe("depnecti_chart.jsonnet", effort=1500, least_epochs=20, speed=30
 
 def choose_batch_size(sentences: int) -> int:
     return max(size for size, least in _SENTENCES_FOR_BATCH.items() if sentences >= least)
+
+
+def suit_to_dev(choice: Choice, labels: int) -> Choice:
+    """Has fine-tuning keep the epoch of least loss, where dev has too few `labels` for a score.
+
+    A good model soon gets all of them right, and the first epoch to do so has barely learnt.
+    """
+    if choice.recipe.base != _FINE_TUNING.base or labels >= _LEAST_SCORED_LABELS:
+        return choice
+    settings = {"trainer+:": {"validation_metric:": "-loss"}}
+    return choice._replace(recipe=choice.recipe.extend(settings))
 
 
 def choose_for_entities(

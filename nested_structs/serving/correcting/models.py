@@ -27,12 +27,15 @@ class Models:
     """The segmenter, the analyser and the parser among some steps. Each may be `None`."""
 
     def __init__(self, steps: Sequence[Step]) -> None:
-        by_task = {getattr(step, "task", None): step for step in steps if hasattr(step, "prepare")}
+        by_task: dict[str | None, Any] = {
+            getattr(step, "task", None): step for step in steps if hasattr(step, "prepare")
+        }
         self.segmenter: Any = by_task.get("sandhi")
         self.analyser: Any = by_task.get("morphology")
         self.parser: Any = by_task.get("compounds")
         self._steps = list(steps)
-        own = types_of(self.parser._model) if hasattr(self.parser, "_model") else []
+        model = getattr(self.parser, "_model", None)
+        own = [] if model is None else types_of(model)
         classes = [tag for tag in LABELS if len(tag) > 3]
         is_coarse = bool(own) and set(own) <= set(classes)
         known = classes if is_coarse else [tag for tag in LABELS if tag not in classes]

@@ -74,7 +74,9 @@ def read_upload(
                 if isinstance(record, InputError):
                     records.append(InputError(hide_folder(record)))
                 elif not _is_blank_line(record):
-                    record.location = Location(name, record.location and record.location.line)
+                    record.location = Location(
+                        name, record.location.line if record.location else None
+                    )
                     records.append(record)
                     characters += len(record.text or " ".join(record.tokens))
                 _check_size(len(records), characters, UNPACKED_FACTOR * max_body_bytes)

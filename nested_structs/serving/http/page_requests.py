@@ -145,14 +145,18 @@ class PageRequests:
 
     def _open(self, body: bytes, name: str | None, script: str | None) -> Response:
         content = page_files.unpack(body, self._limit)
+        problems: list[str] = []
         if name is None:
-            items, problems = page_files.split_pasted(content.decode(errors="replace")), []
+            items = page_files.split_pasted(content.decode(errors="replace"))
         else:
             items, problems = page_files.read_upload(content, name, self._task, self._limit)
+        # Some formats cannot tell a text that nobody has labelled from one without mentions.
+        documents = [item for item in items if isinstance(item, Document)]
+        has_mentions = any(each.mentions or get_checked(each) is not None for each in documents)
         rows = []
         for item in items if self._task == "entities" else survey_schemes(items):
             try:
-                rows.append(self._make_first_row(item, script))
+                rows.append(self._make_first_row(item, script, has_mentions))
             except InputError as error:
                 place = item.location if isinstance(item, Document) else None
                 problems.append(f"Left out: {InputError(error.message, place)}")
@@ -160,7 +164,7 @@ class PageRequests:
             raise InputError(problems[-1].removeprefix("Left out: ") if problems else "it is empty")
         return _answer(rows=rows, problems=problems)
 
-    def _make_first_row(self, item: DocumentOrError, script: str | None) -> Row:
+    def _make_first_row(self, item: DocumentOrError, script: str | None, has_mentions: bool) -> Row:
         if isinstance(item, InputError):
             raise item
         check_writable(to_record(item))
@@ -168,10 +172,14 @@ class PageRequests:
             item = replace(item, text=" ".join(item.tokens), offsets=joined_offsets(item.tokens))
         if script and self._task != "entities":
             item.script = item.script or script_name(script)
-        is_waiting = not has_labels(item) or bool(self._models.list_missing_steps(item))
+        if self._task == "entities":
+            is_waiting = item.entities is None or not has_mentions
+        else:
+            is_waiting = not has_labels(item) or bool(self._models.list_missing_steps(item))
         is_checked = bool(get_checked(item)) and not is_waiting
-        row = _make_row(item, is_waiting) | {"checked": is_checked, "scheme": item.usual_scheme}
-        return row | {"corrected": f'"source": "{PERSON}"' in row["line"]}
+        row = _make_row(item, is_waiting)
+        is_corrected = f'"source": "{PERSON}"' in row["line"]
+        return row | {"checked": is_checked, "corrected": is_corrected, "scheme": item.usual_scheme}
 
     async def _analyse(self, documents: list[Document]) -> list[DocumentOrError]:
         if not any(map(self._models.list_missing_steps, documents)):

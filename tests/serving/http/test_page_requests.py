@@ -50,6 +50,13 @@ def test_labels_and_flags_are_kept_and_bad_records_are_named(serve):
     assert places == ["mine.jsonl, line 2", "mine.jsonl, line 4"]
 
 
+def test_a_file_without_a_single_mention_is_analysed_unless_it_is_a_download(serve):
+    client, record = serve(), {"text": "a", "entities": []}
+    for keys, is_waiting in ({}, True), ({"checked": False}, False):
+        [row] = upload(client, json.dumps(record | keys).encode()).body["rows"]
+        assert row["waiting"] == is_waiting
+
+
 def test_a_readers_warning_reaches_the_page(serve):
     entities = [{"start": 0, "end": 1, "type": "A"}] * 2
     answer = upload(serve(), json.dumps({"tokens": ["a"], "entities": entities}).encode())

@@ -56,6 +56,15 @@ def test_the_script_is_named_and_can_be_changed(scholar):
     expect(scholar.page.locator(".ns-cut")).to_have_text("rājapuruṣaḥ")
 
 
+def test_typed_brackets_and_english_are_not_passed_over_in_silence(scholar):
+    scholar.analyse(
+        "<rāja-puruṣo>T6 gacchati\n\nrājā gacchati\nThis is a note in the English language."
+    )
+    expect(scholar.page.locator("#notices")).to_contain_text("brackets")
+    scholar.press("j")
+    expect(scholar.page.locator("#notices")).to_contain_text("does not seem to be Sanskrit: “This")
+
+
 def test_axe_finds_no_fault_with_sanskrit_on_a_dark_phone(scholar):
     scholar.page.set_viewport_size({"width": 360, "height": 700})
     scholar.page.emulate_media(color_scheme="dark")
