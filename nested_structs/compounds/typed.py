@@ -1,22 +1,16 @@
 """The brackets and tags that a user gives: typed in the text, or under the key `constraints`."""
 
-import re
 from dataclasses import replace
 from typing import Optional
 
 from nested_structs.errors import InputError
 from nested_structs.structures import Document, Span
-from nested_structs.structures.brackets import parse_brackets
+from nested_structs.structures.brackets import has_typed_brackets, parse_brackets
 from nested_structs.structures.constraints import (
     CONSTRAINTS,
     are_constraints,
     place_constraints,
     read_constraints,
-)
-
-# A bracket with a label like NeCTIS's or a coarse one, or within a compound: no <some-tag>word.
-_BRACKET = re.compile(
-    r"<[^<>\s]+-[^<>\s]+>(?:(?:[A-Z]\w*|[a-z][a-z]?\d|d)\b|[->])|-<[^<>\s]+-[^<>\s]+>"
 )
 
 
@@ -33,7 +27,7 @@ def take_constraints(document: Document, script: Optional[str]) -> tuple[Documen
     if document.compounds is not None:
         return document, spans
     if document.segmented is not None:
-        if _BRACKET.search(document.segmented):
+        if has_typed_brackets(document.segmented):
             raise InputError(
                 "brackets cannot be typed in printed or segmented text: give them to the parser "
                 f'alone, such as builtin:necti, or list them under "{CONSTRAINTS}"',
@@ -41,7 +35,7 @@ def take_constraints(document: Document, script: Optional[str]) -> tuple[Documen
             )
         return document, spans
     text = " ".join(document.tokens) if document.text is None else document.text
-    if not _BRACKET.search(text):
+    if not has_typed_brackets(text):
         return document, spans
     typed = parse_brackets(text, document.location, partial=True, script=document.script or script)
     bare = replace(document, text=typed.text, tokens=typed.tokens, offsets=typed.offsets)

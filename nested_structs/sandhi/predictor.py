@@ -22,6 +22,7 @@ from nested_structs.sandhi.typed import (
     write_line,
 )
 from nested_structs.structures import Document, DocumentOrError
+from nested_structs.structures.brackets import has_typed_brackets
 from nested_structs.structures.sanskrit_words import (
     ForeignWarning,
     mark_foreign,
@@ -82,6 +83,12 @@ class SandhiPredictor(DocumentPredictor):
     def prepare(self, document: Document) -> Document:
         """Returns a copy whose tokens are the words as they are typed."""
         typed, location = read_words(document, self._script), document.location
+        if has_typed_brackets(typed.text or ""):  # Their tags would be read as words.
+            raise InputError(
+                "brackets cannot be typed in printed text. Leave them out, and correct the tree in "
+                "the served page; or give the text to the parser alone, such as builtin:necti",
+                location,
+            )
         if (longest := max(map(len, typed.tokens), default=0)) > LONGEST_WORD:
             message = f"a word has {longest:,} characters, and the limit is {LONGEST_WORD:,}"
             raise InputError(f"{message}; put a space in it", location)

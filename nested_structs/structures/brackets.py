@@ -17,6 +17,15 @@ from nested_structs.text.tokens import Offsets, align, joined_offsets
 
 _PIECE = re.compile(rf"<|>({LABEL.pattern})?|[^<>]+")
 _STRAY = re.compile(r" |(?<=-)-")
+# A bracket with a label like NeCTIS's or a coarse one, or within a compound: no <some-tag>word.
+_BRACKET = re.compile(
+    r"<[^<>\s]+-[^<>\s]+>(?:(?:[A-Z]\w*|[a-z][a-z]?\d|d)\b|[->])|-<[^<>\s]+-[^<>\s]+>"
+)
+
+
+def has_typed_brackets(text: str) -> bool:
+    """Returns whether a text has a bracket of a compound in it."""
+    return _BRACKET.search(text) is not None
 
 
 def parse_hyphenated(
