@@ -176,3 +176,13 @@ def test_a_chain_is_no_archive_but_is_named_among_the_models():
         load_archive("builtin:sanskrit")
     with pytest.raises(nested_structs.InputError, match=r"built-in ones are .*builtin:sanskrit"):
         nested_structs.load("builtin:sanscrit")
+
+
+def test_brackets_typed_in_printed_text_are_kept():
+    sanskrit = nested_structs.load("builtin:sanskrit")
+    assert "<rājan-putraḥ>T6" in sanskrit("rājaputro gacchati").parse
+    result = sanskrit("tathaiva <rāja-putraḥ>K1 <nīla-utpala>-dalam paśyati")
+    assert result.text == "tathaiva rāja-putraḥ nīla-utpala-dalam paśyati"
+    assert result.parse.startswith("tathā eva <rājan-putraḥ>K1 <<nīla-utpala>")
+    with pytest.raises(nested_structs.InputError, match="not both"):
+        sanskrit({"text": "<rāja-putraḥ>K1", "constraints": []})

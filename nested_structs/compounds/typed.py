@@ -29,8 +29,8 @@ def take_constraints(document: Document, script: Optional[str]) -> tuple[Documen
     if document.segmented is not None:
         if has_typed_brackets(document.segmented):
             raise InputError(
-                "brackets cannot be typed in printed or segmented text: give them to the parser "
-                f'alone, such as builtin:necti, or list them under "{CONSTRAINTS}"',
+                'brackets cannot be typed in "segmented": type them in a "text" that comes alone, '
+                f'or list them under "{CONSTRAINTS}"',
                 document.location,
             )
         return document, spans

@@ -1,6 +1,7 @@
 """Printed Sanskrit in; its words and the members of its compounds out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Optional
 
 import torch
@@ -22,7 +23,8 @@ from nested_structs.sandhi.typed import (
     write_line,
 )
 from nested_structs.structures import Document, DocumentOrError
-from nested_structs.structures.brackets import has_typed_brackets
+from nested_structs.structures.brackets import has_typed_brackets, parse_brackets
+from nested_structs.structures.constraints import CONSTRAINTS
 from nested_structs.structures.sanskrit_words import (
     ForeignWarning,
     mark_foreign,
@@ -31,6 +33,7 @@ from nested_structs.structures.sanskrit_words import (
 )
 from nested_structs.structures.verses import note_verse
 from nested_structs.text.sanskrit.scripts import script_name
+from nested_structs.text.tokens import tokens_within
 
 LONGEST_WORD = 10_000
 """In characters."""
@@ -39,6 +42,7 @@ MOST_K_BEST_CHARACTERS = 2_000_000
 
 _SMALL_K = 10
 _BATCH_LETTERS = 6000
+_BRACKETS = "typed_brackets"  # A key of `details`, from `prepare` to `annotate` alone.
 
 
 @Predictor.register("nested_sandhi")
@@ -82,13 +86,10 @@ class SandhiPredictor(DocumentPredictor):
 
     def prepare(self, document: Document) -> Document:
         """Returns a copy whose tokens are the words as they are typed."""
-        typed, location = read_words(document, self._script), document.location
-        if has_typed_brackets(typed.text or ""):  # Their tags would be read as words.
-            raise InputError(
-                "brackets cannot be typed in printed text. Leave them out, and correct the tree in "
-                "the served page; or give the text to the parser alone, such as builtin:necti",
-                location,
-            )
+        typed = read_words(_lift_brackets(document, self._script), self._script)
+        location = document.location
+        if _BRACKETS in typed.details and CONSTRAINTS in typed.extra:
+            raise InputError(f'give either typed brackets or "{CONSTRAINTS}", not both', location)
         if (longest := max(map(len, typed.tokens), default=0)) > LONGEST_WORD:
             message = f"a word has {longest:,} characters, and the limit is {LONGEST_WORD:,}"
             raise InputError(f"{message}; put a space in it", location)
@@ -200,6 +201,7 @@ class SandhiPredictor(DocumentPredictor):
         document.tokens, document.offsets, document.compounds = tokens, offsets, None
         document.details["words"] = records
         mark_foreign(document, foreign)
+        _place_brackets(document)
         return document
 
     def _spell(self, reading: Reading, word: TypedWord) -> list[str]:
@@ -209,6 +211,26 @@ class SandhiPredictor(DocumentPredictor):
                 form = self._stems.get(form, form)
             spelled.append(word.spell(form))
         return spelled
+
+
+def _lift_brackets(document: Document, script: Optional[str]) -> Document:
+    """Takes any typed brackets out of the text, and notes their characters in what is left."""
+    if not has_typed_brackets(text := document.text or ""):
+        return document
+    typed = parse_brackets(text, document.location, partial=True, script=document.script or script)
+    spans = [span for compound in typed.compounds or () for span in compound.spans]
+    brackets = [(*typed.characters(span.start, span.end), span.type) for span in spans]
+    return replace(document, text=typed.text, details=document.details | {_BRACKETS: brackets})
+
+
+def _place_brackets(document: Document) -> None:
+    """Hands the typed brackets on to a parser, as constraints on the segmented tokens."""
+    constraints = []
+    for first, last, tag in document.details.pop(_BRACKETS, ()):
+        start, end = tokens_within(document.offsets or [], first, last)
+        constraints.append({"start": start, "end": end, "type": tag})
+    if constraints:
+        document.extra = document.extra | {CONSTRAINTS: constraints}
 
 
 def _make_record(reading: Reading, spelled: list[str]) -> JsonDict:

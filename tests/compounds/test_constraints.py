@@ -98,7 +98,7 @@ def test_the_other_compounds_stay_as_they_were(predictor):
         ({"text": "a-b c", "constraints": [{"start": 1, "end": 3}]}, "of one compound"),
         ({"text": "a-b", "constraints": [{"start": 0, "end": "2"}]}, "whole number"),
         ({"text": "a-b", "constraints": [{"start": 0, "end": 2, "type": "T 6"}]}, "ASCII letters"),
-        ({"text": "ab", "segmented": "<a-b>T6"}, "cannot be typed in printed"),
+        ({"text": "ab", "segmented": "<a-b>T6"}, "cannot be typed in .segmented"),
         ({"text": "<<a-b>T6-c"}, "never closed"),
     ],
 )
