@@ -103,6 +103,7 @@ class MarksIndexer(TokenIndexer):
     """Indexes the marks that a reader with `analyses` gives. Registered as `analysis_marks`."""
 
     indexes_joined_sentences = True
+    """A token's row depends on that token alone."""
 
     def count_vocab_items(self, token: Token, counter: dict[str, dict[str, int]]) -> None:
         counts = counter[NAMESPACE]

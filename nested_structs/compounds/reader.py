@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any, Optional, Union
 
@@ -44,6 +44,7 @@ from nested_structs.text.sanskrit.sounds import plain_member, plain_word
 MAX_COMPONENTS = 64
 GLOBAL_TOKEN = "GLOBAL"
 
+_GLOBAL = Token(GLOBAL_TOKEN, tag_=GLOBAL_TOKEN, pos_=GLOBAL_TOKEN)
 _MAX_WORDS = 256
 _STOP = re.compile(r"[।॥|/.?!\n]")
 _RECORDS_AT_ONCE = 2000
@@ -205,14 +206,12 @@ class CompoundReader(DatasetReader):
             ]
         if self._model_script != "slp1":
             words = [scripts.from_slp1(word, self._model_script) for word in words]
+        marks = list_marks(sentence) if self.needs_analyses else [""] * len(words)
         tokens = [
-            _make_token(word, before, size, self._mark_compounds)
-            for word, (before, size) in zip(words, positions, strict=True)
+            _make_token(word, before, size, self._mark_compounds, own)
+            for word, (before, size), own in zip(words, positions, marks, strict=True)
         ]
-        if self.needs_analyses:
-            for token, marks in zip(tokens, list_marks(sentence), strict=True):
-                token.ent_type_ = marks
-        return [*tokens, Token(GLOBAL_TOKEN, tag_=GLOBAL_TOKEN, pos_=GLOBAL_TOKEN)]
+        return [*tokens, _GLOBAL]
 
     def apply_token_indexers(self, instance: Instance) -> None:
         instance["tokens"].token_indexers = self._token_indexers
@@ -232,14 +231,15 @@ def _drop_partial_gold(sentence: Document) -> Document:
     )
 
 
-def _make_token(word: str, before: int, size: int, marked: bool) -> Token:
+@lru_cache(maxsize=2**16)  # Prediction indexes a token once, however many places it has in a batch.
+def _make_token(word: str, before: int, size: int, marked: bool, marks: str) -> Token:
     """A word with `before` components before it, in a compound of `size`; a plain word's is 1."""
     if size == 1:
-        return Token(word, tag_="CN", pos_="CN")
+        return Token(word, tag_="CN", pos_="CN", ent_type_=marks)
     if marked:
         word = f"{'' if before else '<'}{word}{'-' if before < size - 1 else '>'}"
     tag, edges = _encode_position(before, size)
-    return Token(word, tag_=tag, pos_=edges)
+    return Token(word, tag_=tag, pos_=edges, ent_type_=marks)
 
 
 @cache

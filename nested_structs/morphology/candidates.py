@@ -36,7 +36,7 @@ ID_COLUMNS, EVIDENCE_COLUMNS = 4, 12
 """A candidate's row has the ids of its form, ending, lemma and tag; and then its evidence, which
 starts with its share of the word's weight."""
 
-_CACHED_WORDS = 2**15
+_CACHED_WORDS = 2**16
 # A form that is used so often has shown all its readings.
 _ENOUGH_USES = 20
 # One use more or less changes little in a reading that has more than these.
@@ -91,7 +91,8 @@ class Proposer:
     def __init__(self, lexicon: Lexicon, vocab: Vocabulary) -> None:
         self.forms = lexicon.forms
         self._lexicon = lexicon
-        self._vocab = vocab
+        self._ids = [vocab.get_token_to_index_vocabulary(x) for x in (FORMS, ENDINGS, LEMMAS, TAGS)]
+        self._unknown = vocab.get_token_index(vocab._oov_token, FORMS)
         self._lemma_keys = frozenset(lexicon.lemmas.keys)
         self._endings = frozenset(lexicon.rules.keys)
         self._read_rules = cache(self._decode_rules)
@@ -122,7 +123,7 @@ class Proposer:
             reading = Reading(lemma.name, self._lexicon.tags[tag])
             is_own = reading == left_out
             if uses := alone + bound - is_own:
-                lemma = _leave_out(lemma, left_out, is_bound)
+                lemma = _leave_out(lemma, left_out, is_bound) if left_out else lemma
                 found[reading] = _Evidence(lemma, uses, bound - (is_own and is_bound))
         total = sum(evidence.uses for evidence in found.values())
         if total < _ENOUGH_USES:
@@ -195,8 +196,8 @@ class Proposer:
         return rules._replace(guesses=nlargest(_GUESSES, rules.guesses))
 
     def _encode(self, key: str, found: dict[Reading, _Evidence], total: int) -> bytes:
-        index = self._vocab.get_token_index
-        ids = index(key, FORMS), index(get_ending(key), ENDINGS)
+        (forms, endings, lemmas, tags), unknown = self._ids, self._unknown
+        form_id, ending_id = forms.get(key, unknown), endings.get(get_ending(key), unknown)
         weights = [evidence.weight for evidence in found.values()]
         total_weight, familiarity = sum(weights), log1p(total) / 5
         rows: list[float] = []
@@ -204,9 +205,10 @@ class Proposer:
             lemma, gender = evidence.lemma, describe_tag(tag)[1]
             alone = lemma.uses_alone if lemma and gender < len(GENDERS) else None
             rows += (
-                *ids,
-                index(name, LEMMAS),
-                index(tag, TAGS),
+                form_id,
+                ending_id,
+                lemmas.get(name, unknown),
+                tags.get(tag, unknown),
                 weight / total_weight,
                 log(weight / total_weight) / 3,
                 familiarity,

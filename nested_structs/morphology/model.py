@@ -21,6 +21,7 @@ from nested_structs.nn.model import StructuredModel
 from nested_structs.scoring.fractions import accuracy_of
 
 _AGREEING = ("Case=", "Gender=", "Number=")
+_DIGITS = 4
 
 
 class Choice(NamedTuple):
@@ -214,7 +215,8 @@ class MorphologyCrf(StructuredModel[MorphologyBatch, Scores]):
     def decode_scores(self, scores: Scores, batch: MorphologyBatch) -> list[list[Choice]]:
         # Shape: (words, most candidates)
         marginals = compute_marginals(*scores).transpose(0, 1)[batch.mask]
-        choices = map(Choice, batch.candidates, marginals.argmax(1).tolist(), marginals.tolist())
+        rounded = marginals.detach().cpu().double().numpy().round(_DIGITS)
+        choices = map(Choice, batch.candidates, marginals.argmax(1).tolist(), rounded.tolist())
         return [[next(choices) for _ in sentence.words] for sentence in batch.sentences]
 
     def report(

@@ -20,8 +20,6 @@ from nested_structs.text.sanskrit.scripts import from_slp1, script_name, script_
 
 BUILTIN_ANALYSER = "builtin:morphology"
 
-_SCORE_DIGITS = 4
-
 
 @Predictor.register("nested_morphology")
 class MorphologyPredictor(DocumentPredictor):
@@ -120,15 +118,18 @@ def _make_analysis(choice: Choice, script: str, k: Optional[int]) -> Analysis:
     best = _describe(choice, choice.best, script)
     if k is None:
         return best
-    ranks = sorted(range(len(choice.candidates.readings)), key=lambda n: -choice.probabilities[n])
+    ranks = sorted(
+        range(len(choice.candidates.readings)),
+        key=lambda rank: (rank != choice.best, -choice.probabilities[rank]),
+    )
     others = [analysis_record(_describe(choice, rank, script)) for rank in ranks[:k]]
     return best._replace(extra={"k_best": others})
 
 
 def _describe(choice: Choice, rank: int, script: str) -> Analysis:
-    readings, are_seen, _ = choice.candidates
-    score = round(choice.probabilities[rank], _SCORE_DIGITS)
-    return Analysis(*_spell(readings[rank], script), score, not are_seen[rank])
+    (readings, are_seen, _), _, probabilities = choice
+    lemma, upos, feats = _spell(readings[rank], script)
+    return Analysis(lemma, upos, feats, probabilities[rank], not are_seen[rank])
 
 
 @lru_cache(maxsize=2**15)
