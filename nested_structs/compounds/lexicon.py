@@ -96,8 +96,8 @@ class _Lookup:
 
     def __init__(self, ranks: dict[str, int]) -> None:
         self.ranks = ranks
-        self.stem = lru_cache(maxsize=2**16)(self._find_stem)
-        self.joined = lru_cache(maxsize=2**16)(self._find_joined)
+        self.stem = lru_cache(maxsize=2**13)(self._find_stem)
+        self.joined = lru_cache(maxsize=2**13)(self._find_joined)
 
     def _find_row(self, word: str, is_member: bool) -> int:
         if is_member and plain_member(word) in self.ranks:

@@ -62,7 +62,7 @@ def _get_cell(feats: str) -> tuple[str, ...]:
     return cell if all(cell) else ()
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def _mark_gender(lemma: str, feats: str, script: str | None) -> list[str]:
     """Marks how usual its gender is for a noun, where that stands outside compounds."""
     [name] = to_slp1([lemma], script or "slp1")

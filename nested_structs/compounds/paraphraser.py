@@ -56,7 +56,7 @@ def explain_tag(tag: str) -> dict[str, str]:
     return {"coarse": coarse_label(tag), **words}
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def _make_member(
     form: str, lemma: str, upos: str, feats: str, guessed: bool, script: str
 ) -> Member:

@@ -231,7 +231,7 @@ def _drop_partial_gold(sentence: Document) -> Document:
     )
 
 
-@lru_cache(maxsize=2**16)  # Prediction indexes a token once, however many places it has in a batch.
+@lru_cache(maxsize=2**13)  # Prediction indexes a token once, however many places it has in a batch.
 def _make_token(word: str, before: int, size: int, marked: bool, marks: str) -> Token:
     """A word with `before` components before it, in a compound of `size`; a plain word's is 1."""
     if size == 1:

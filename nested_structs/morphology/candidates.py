@@ -36,7 +36,7 @@ ID_COLUMNS, EVIDENCE_COLUMNS = 4, 12
 """A candidate's row has the ids of its form, ending, lemma and tag; and then its evidence, which
 starts with its share of the word's weight."""
 
-_CACHED_WORDS = 2**16
+_CACHED_WORDS = 2**15
 # A form that is used so often has shown all its readings.
 _ENOUGH_USES = 20
 # One use more or less changes little in a reading that has more than these.
@@ -98,7 +98,7 @@ class Proposer:
         self._read_rules = cache(self._decode_rules)
         self._get_lemma = lru_cache(_CACHED_WORDS)(lexicon.get_lemma)
         self.propose = lru_cache(_CACHED_WORDS)(self._propose)
-        self._is_rare = lru_cache(4 * _CACHED_WORDS)(self._has_few_uses)
+        self._is_rare = lru_cache(8 * _CACHED_WORDS)(self._has_few_uses)
 
     def propose_without(self, word: Word, gold: Reading, is_bound: bool) -> Candidates:
         """Proposes as if this one use had not been counted, as a new text's are not."""

@@ -132,7 +132,7 @@ def _describe(choice: Choice, rank: int, script: str) -> Analysis:
     return Analysis(lemma, upos, feats, probabilities[rank], not are_seen[rank])
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def _spell(reading: Reading, script: str) -> tuple[str, str, str]:
     upos, _, feats = reading.tag.partition("|")
     return from_slp1(reading.lemma, script), upos, feats

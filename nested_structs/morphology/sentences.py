@@ -53,7 +53,7 @@ def unify_spelling(letters: str) -> str:
     return plain_word(letters + "a")[:-1]
 
 
-@lru_cache(maxsize=2**17)
+@lru_cache(maxsize=2**13)
 def make_key(word: Word) -> str:
     """Returns the spelling under which the lexicon lists a word."""
     if word.is_member:

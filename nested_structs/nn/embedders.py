@@ -13,7 +13,7 @@ from torch.nn.functional import embedding_bag, linear, pad
 from nested_structs.compat.host_copies import on_host, to_device
 from nested_structs.nn.encoders import FastLstm
 
-_KEPT_VECTORS = 30_000
+_KEPT_VECTORS = 20_000
 
 
 class _CharacterEmbedder(TokenEmbedder):

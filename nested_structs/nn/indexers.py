@@ -11,7 +11,7 @@ from allennlp.data import IndexedTokenList, Token, TokenIndexer, Vocabulary
 MOST_CHARACTERS = 100
 """Of a longer word, a model reads the two ends. A batch is padded to its longest word."""
 
-_CACHED_WORDS = 100_000
+_CACHED_WORDS = 2**15
 
 
 def shorten_word(word: str, most: int = MOST_CHARACTERS) -> str:

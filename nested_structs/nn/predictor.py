@@ -27,7 +27,7 @@ class DocumentPredictor(Predictor):
     following_steps: tuple[Any, ...] = ()
     """Steps that complete the model's output. They follow it in a pipeline, and `predict_json`
     runs them too."""
-    batch_words = 4096
+    batch_words = 2048
     """The most words or word pieces in a batch, with padding. A longer sentence goes alone."""
     batch_size: int | None = None
     """The most sentences in a batch, if there is to be such a limit too."""

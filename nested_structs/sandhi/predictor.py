@@ -41,7 +41,7 @@ MOST_K_BEST_CHARACTERS = 2_000_000
 """The most that `k_best` times a record's characters may be, unless `k_best` is small."""
 
 _SMALL_K = 10
-_BATCH_LETTERS = 6000
+_BATCH_LETTERS = 4000
 _BRACKETS = "typed_brackets"  # A key of `details`, from `prepare` to `annotate` alone.
 
 

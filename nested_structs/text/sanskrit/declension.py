@@ -69,7 +69,7 @@ class Paradigm(NamedTuple):
 _EMPTY = Paradigm("", Endings(()))
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def paradigm(stem: str, gender: str) -> Paradigm:
     """Empty unless the stem is of a class that is regular in this gender."""
     is_in_an = gender != "f" and stem.endswith("an") and not stem.endswith("han")

@@ -134,7 +134,7 @@ def detect_scheme(text: str, usual: str | None = None) -> str:
     return votes.best
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def measure_as_sanskrit(word: str, scheme: str) -> float:
     """Returns the cost of a word in Latin letters, if it is Sanskrit in this scheme."""
     letters = read_word(word, scheme).replace("'", "a")
@@ -147,7 +147,7 @@ def measure_as_sanskrit(word: str, scheme: str) -> float:
     return cost + _FIRST_CAPITAL_COST * is_name
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def measure_as_english(word: str) -> float:
     """Returns the cost of a word, if it is English."""
     letters = "".join(filter(str.isalpha, word.lower()))

@@ -64,7 +64,7 @@ def find_foreign(text: str, offsets: Offsets, scheme: str) -> list[int]:
     return foreign
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def _weigh(word: str, scheme: str) -> tuple[float, str]:
     """Returns the evidence that a word is foreign, and the name of its alphabet."""
     if IAST_DIACRITIC.search(word):

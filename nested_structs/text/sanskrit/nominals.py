@@ -115,7 +115,7 @@ def row_of(nominal: Nominal) -> str:
     ).rstrip()
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def _look_up(member: str) -> list[tuple[int, Nominal]]:
     table, found = _load_table(), []
     for row in table.get(member, "").splitlines():
@@ -146,7 +146,7 @@ def find_stem(lemma: str, kind: Kind, strictly: bool = True) -> Nominal | None:
     return min(found)[1] if found else None
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def find_nominal(member: Member, expected: Kind | None = None) -> Nominal | None:
     """Returns what is declined in a member, unless that is not known.
 

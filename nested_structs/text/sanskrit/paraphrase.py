@@ -242,7 +242,7 @@ def _decline(word: _Word, case: int) -> tuple[Sequence[str], str]:
     return forms, "" if case == 1 and is_given and not last.guessed else f"{{{case}}}"
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def _find_form(nominal: Nominal, ends_compound: bool, cell: Cell) -> str | None:
     if nominal.is_adjective and cell.gender == "n" and cell.case > 2:
         cell = cell._replace(gender="m")  # Such a neuter may take these endings, and mostly does.

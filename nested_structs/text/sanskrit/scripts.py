@@ -105,7 +105,7 @@ def to_slp1(words: Sequence[str], script: str) -> list[str]:
     return clean
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def from_slp1(word: str, script: str) -> str:
     """Returns a word of SLP1 in another script."""
     if script == "slp1":
@@ -124,7 +124,7 @@ def is_plainly_spelt(word: str) -> bool:
     )
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def typed_letters(word: str, script: str) -> tuple[str, Places]:
     """Returns a word in SLP1, with `'` for an avagraha; and the characters that spell each letter.
 
@@ -176,7 +176,7 @@ def _reads_apart(first: str, second: str, script: str) -> bool:
     return read_word(first, script) + read_word(second, script) == read_word(first + second, script)
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def read_word(word: str, script: str) -> str:
     """Returns a word in SLP1, with `'` for an avagraha and `?` for a letter that Sanskrit lacks."""
     if script == "iast" and (plain := plain_iast.iast_to_slp1(word)):

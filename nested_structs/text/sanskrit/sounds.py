@@ -42,7 +42,7 @@ def plain_spelling(word: str) -> str:
     return _CLASS_NASAL.sub("M", _DOUBLED.sub("", word)).replace("L", "l")
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def plain_word(word: str) -> str:
     """The word as it ends before a pause, with an anusvara for each class nasal inside it."""
     word = plain_spelling(word)
@@ -51,7 +51,7 @@ def plain_word(word: str) -> str:
     return word[:-1] + word[-1:].translate(_IN_PAUSE)
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def plain_member(word: str) -> str:
     """The same for a member that is not its compound's last, given as a stem or as printed.
 
