@@ -48,7 +48,7 @@ _TRANSFORMER_FOLDER = re.compile(r"transformers/\d+")
 Config = dict[str, Any]
 
 
-def damaged(cause: str) -> InputError:
+def make_damage_error(cause: str) -> InputError:
     """Returns the error for a damaged archive."""
     return InputError(f"it is damaged: {cause.rstrip('.')}. Fetch or make it again.")
 
@@ -59,9 +59,9 @@ def read_json(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         raise InputError(f"it has no {path.name}, so it is damaged or not a model") from None
     except (ValueError, RecursionError) as error:
-        raise damaged(f"its {path.name} is not plain JSON: {error}") from None
+        raise make_damage_error(f"its {path.name} is not plain JSON: {error}") from None
     if not isinstance(content, dict):
-        raise damaged(f"its {path.name} is not a JSON object")
+        raise make_damage_error(f"its {path.name} is not a JSON object")
     return content
 
 
@@ -77,7 +77,7 @@ def read_config(folder: Path) -> Config:
         if isinstance(config.get(section), str):
             config[section] = {"type": config[section]}
         if not isinstance(config.get(section), dict):
-            raise damaged(f"its {CONFIG} has no `{section}`")
+            raise make_damage_error(f"its {CONFIG} has no `{section}`")
     if isinstance(config.get("vocabulary"), str):
         config["vocabulary"] = {"type": config["vocabulary"]}
     return config
@@ -93,12 +93,12 @@ def read_transformers(folder: Path) -> dict[str, Path]:
     """Returns the folder of each transformer in the archive. AllenNLP's own archives have none."""
     if not (folder / MANIFEST).exists():
         if (folder / "transformers/0").is_dir():
-            raise damaged(f"it has no {MANIFEST}")
+            raise make_damage_error(f"it has no {MANIFEST}")
         return {}
     manifest = read_json(folder / MANIFEST)
     version, places = manifest.get("format_version"), manifest.get("transformers", {})
     if not isinstance(version, int):
-        raise damaged(f"its {MANIFEST} has no format version")
+        raise make_damage_error(f"its {MANIFEST} has no format version")
     if version not in FORMAT_VERSIONS.values():
         raise InputError(
             f"it has format version {version}, and this nested_structs reads up to version "
@@ -108,11 +108,11 @@ def read_transformers(folder: Path) -> dict[str, Path]:
         _TRANSFORMER_FOLDER.fullmatch(str(place)) and (folder / place).is_dir()
         for place in places.values()
     ):
-        raise damaged(f"its {MANIFEST} lists a transformer that is not in the archive")
+        raise make_damage_error(f"its {MANIFEST} lists a transformer that is not in the archive")
     # transformers would make do without a tokenizer's files, and tokenise differently.
     for name in strings(manifest.get("files")):
         if not os.path.isfile(folder / name):  # noqa: PTH113 - a Path raises an error if too long
-            raise damaged(f"it has no {name}")
+            raise make_damage_error(f"it has no {name}")
     return {name: folder / place for name, place in places.items()}
 
 

@@ -17,9 +17,9 @@ from allennlp.models import Archive, Model
 
 from nested_structs.archives import layout, safety
 from nested_structs.archives.ownership import uses_our_parts
-from nested_structs.archives.unpacking import ModelName, unpacked
+from nested_structs.archives.unpacking import ModelName, unpack
 from nested_structs.archives.weights import Misfit, for_torch, read_weights, set_weights, weights_in
-from nested_structs.compat.sandbox import Guard, building_saved_model
+from nested_structs.compat.sandbox import Guard, guard_saved_model
 from nested_structs.errors import InputError, Location
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def load_archive(
     trusted = safety.is_trusted(trust)
     check_device(cuda_device)
     changes = _parse_overrides(overrides)
-    with unpacked(model, trusted) as folder:
+    with unpack(model, trusted) as folder:
         config, transformers = layout.read_config(folder), layout.read_transformers(folder)
         if not trusted:
             safety.check_config(config, transformers)
@@ -63,7 +63,7 @@ def load_archive(
         with (
             _ONE_AT_A_TIME,
             torch.random.fork_rng([], enabled=not as_allennlp or uses_our_parts(config)),
-            building_saved_model(_make_guard(trusted, [*transformers.values(), *own_names])),
+            guard_saved_model(_make_guard(trusted, [*transformers.values(), *own_names])),
             _explain_failures(is_changed=bool(changes or weights_file)),
         ):
             reader, validation_reader = _build_readers(local, folder)
@@ -85,7 +85,7 @@ def check_device(cuda_device: int) -> None:
         raise InputError(f"GPU {cuda_device} was asked for, but {found}; -1 is the CPU")
 
 
-def chosen_device(cuda_device: int | None, int8: bool | None = None) -> int:
+def choose_device(cuda_device: int | None, int8: bool | None = None) -> int:
     """Returns the GPU that was asked for, or else the first if there is one, or else -1."""
     if cuda_device is None:
         return 0 if torch.cuda.is_available() and not int8 else -1
@@ -144,7 +144,7 @@ def _explain_failures(is_changed: bool) -> Iterator[None]:
     try:
         yield
     except Misfit as error:
-        raise error if is_changed else layout.damaged(error.message) from None
+        raise error if is_changed else layout.make_damage_error(error.message) from None
     except (InputError, MemoryError):
         raise
     except Exception as error:
@@ -152,7 +152,7 @@ def _explain_failures(is_changed: bool) -> Iterator[None]:
         needs_a_package = isinstance(error, ImportError) or "not in acceptable choices" in cause
         if is_changed or needs_a_package or "not a registered name" in cause:
             raise InputError(cause) from error
-        raise layout.damaged(cause) from error
+        raise layout.make_damage_error(cause) from error
 
 
 def _build_readers(config: Params, folder: Path) -> tuple[DatasetReader, DatasetReader]:
@@ -174,7 +174,7 @@ def _build_model(config: Params, folder: Path) -> Model:
     settings = config.get("vocabulary", Params({}))
     vocabulary_class, _ = Vocabulary.resolve_class_name(settings.get("type", "from_instances"))
     if not (folder / layout.VOCABULARY).is_dir():
-        raise layout.damaged(f"it has no {layout.VOCABULARY} folder")
+        raise layout.make_damage_error(f"it has no {layout.VOCABULARY} folder")
     vocab = vocabulary_class.from_files(
         str(folder / layout.VOCABULARY), settings.get("padding_token"), settings.get("oov_token")
     )

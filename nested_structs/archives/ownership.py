@@ -7,7 +7,7 @@ from allennlp.models import Model
 
 from nested_structs.archives import layout
 from nested_structs.archives.safety import is_trusted
-from nested_structs.archives.unpacking import unpacked
+from nested_structs.archives.unpacking import unpack
 from nested_structs.errors import InputError
 
 _PREFIX = "nested_structs."
@@ -52,7 +52,7 @@ def _needs_our_fine_tuning(config: layout.Config) -> bool:
     if lacks_reader or model.keys() != {"type", "archive_file"}:
         return True
     try:
-        with unpacked(model["archive_file"], is_trusted(False)) as folder:
+        with unpack(model["archive_file"], is_trusted(False)) as folder:
             return _names_our_class(layout.read_config(folder))
     except InputError:  # Loading the archive will report it.
         return False

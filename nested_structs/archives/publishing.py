@@ -11,7 +11,7 @@ from typing import Any
 from nested_structs.archives import hub, layout, safety
 from nested_structs.archives.card import Scores, write_card
 from nested_structs.archives.loading import load_archive
-from nested_structs.archives.unpacking import ModelName, locate, unpacked
+from nested_structs.archives.unpacking import ModelName, locate, unpack
 from nested_structs.archives.writing import list_files
 from nested_structs.errors import InputError, Location
 from nested_structs.files import read_text
@@ -38,7 +38,7 @@ def publish(
     if len(given) < len(score_files):
         raise InputError("each file of scores needs a name of its own, to be its column's title")
     trusted = safety.is_trusted(trust)
-    with unpacked(model, trusted) as folder, tempfile.TemporaryDirectory() as drafts:
+    with unpack(model, trusted) as folder, tempfile.TemporaryDirectory() as drafts:
         source = locate(model, trusted)
         if not any((folder / name).is_file() for name in layout.FORMAT_VERSIONS):
             raise InputError("the run has no archive yet; finish it with --recover")

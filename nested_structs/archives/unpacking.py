@@ -84,7 +84,7 @@ def locate(model: ModelName, trusted: bool = False) -> Path:
 
 
 @contextmanager
-def unpacked(model: ModelName, trusted: bool) -> Iterator[Path]:
+def unpack(model: ModelName, trusted: bool) -> Iterator[Path]:
     """Yields a folder of the model's files. An `InputError` within the block names the model."""
     try:
         path = locate(model, trusted)

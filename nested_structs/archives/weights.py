@@ -43,7 +43,7 @@ def weights_in(folder: Path) -> Path:
             "has stopped, the end of the run's log says why; fix that, and train again with "
             "--recover, or with --force if you change the config"
         )
-    raise layout.damaged(f"it has neither {layout.WEIGHTS} nor {layout.TORCH_WEIGHTS}")
+    raise layout.make_damage_error(f"it has neither {layout.WEIGHTS} nor {layout.TORCH_WEIGHTS}")
 
 
 def _is_run_folder(folder: Path) -> bool:
@@ -58,16 +58,18 @@ def read_weights(path: Path, trusted: bool) -> Weights:
     with path.open("rb") as file:
         start = file.read(4)
     if not start.startswith((_ZIP, _PICKLE)):
-        raise layout.damaged(f"{path.name} is {'not a file of weights' if start else 'empty'}")
+        raise layout.make_damage_error(
+            f"{path.name} is {'not a file of weights' if start else 'empty'}"
+        )
     try:
         weights = unpickle(path) if trusted else _read_tensors_only(path, start == _ZIP)
     except (pickle.UnpicklingError, RuntimeError, EOFError, ValueError, LookupError) as error:
         if isinstance(error, pickle.UnpicklingError) and not trusted:
             cause = f"{path.name} is a pickle of more than tensors"
             raise UntrustedArchive.because(cause) from None
-        raise layout.damaged(f"{path.name} is truncated or garbled") from None
+        raise layout.make_damage_error(f"{path.name} is truncated or garbled") from None
     if not isinstance(weights, dict):
-        raise layout.damaged(f"{path.name} holds no named weights")
+        raise layout.make_damage_error(f"{path.name} holds no named weights")
     return weights
 
 
@@ -84,7 +86,7 @@ def _read_safetensors(path: Path) -> Weights:
             tied = json.loads((file.metadata() or {}).get(_TIED, "{}"))
         return weights | {name: weights[first] for name, first in tied.items()}
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError):
-        raise layout.damaged(f"{path.name} is truncated or garbled") from None
+        raise layout.make_damage_error(f"{path.name} is truncated or garbled") from None
 
 
 def fit_safetensors(weights: Weights) -> bool:

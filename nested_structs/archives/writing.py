@@ -18,7 +18,7 @@ import torch
 from nested_structs import __version__
 from nested_structs.archives import layout, safety
 from nested_structs.archives.ownership import uses_our_parts
-from nested_structs.archives.unpacking import ModelName, unpacked
+from nested_structs.archives.unpacking import ModelName, unpack
 from nested_structs.archives.weights import (
     fit_safetensors,
     read_weights,
@@ -85,7 +85,7 @@ def repack(model: ModelName, archive_path: str | PathLike[str], float16: bool = 
     archive_path : the file to write.
     float16 : whether to store the weights in float16. They load as float32 again.
     """
-    with unpacked(model, trusted=False) as folder, tempfile.TemporaryDirectory() as scratch:
+    with unpack(model, trusted=False) as folder, tempfile.TemporaryDirectory() as scratch:
         source = weights_in(folder)
         if source.name == layout.BEST_WEIGHTS:
             raise InputError("the run has no archive yet; finish it with --recover")

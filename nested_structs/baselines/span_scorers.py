@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 
-def following(vectors: Tensor, width: int) -> Tensor:
+def gather_following(vectors: Tensor, width: int) -> Tensor:
     """(batch, length, ...) to (batch, length, ..., width): each position and those after it."""
     padding = (0, 0) * (vectors.dim() - 2) + (0, width - 1)
     return pad(vectors, padding).unfold(1, width, 1)
@@ -62,7 +62,7 @@ class BiaffineSpanScorer(SpanScorer):
         # Shape: (batch, length, num_labels, hidden_dim + 1)
         first = self.weights(self.first(states)).unflatten(-1, (self._num_labels, -1))
         # Shape: (batch, length, hidden_dim + 1, width)
-        last = following(pad(self.last(states), (0, 1), value=1.0), width)
+        last = gather_following(pad(self.last(states), (0, 1), value=1.0), width)
         return (first @ last).transpose(2, 3)
 
 
@@ -94,9 +94,9 @@ class TriaffineSpanScorer(BiaffineSpanScorer):
     def forward(self, states: Tensor, width: int) -> Tensor:
         first, last, inside = self.factors(states).chunk(3, dim=-1)
         # Shape: (batch, length, rank, width)
-        edges = first[..., None] * following(last, width)
+        edges = first[..., None] * gather_following(last, width)
         # Shape: (batch, length, 2 * num_labels, rank, width)
-        tokens = following(inside[:, :, None] * self.labels, width)
+        tokens = gather_following(inside[:, :, None] * self.labels, width)
         # Shape: (batch, length, width of the span, num_labels, token inside) each
         attention, values = torch.einsum("blrw,blcrk->blwck", edges, tokens).chunk(2, dim=3)
         outside = torch.ones(width, width, dtype=torch.bool, device=states.device).triu(1)

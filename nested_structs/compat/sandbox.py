@@ -25,7 +25,7 @@ _guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
 
 
 @contextmanager
-def building_saved_model(guard: Guard = lambda name, kind: None) -> Iterator[None]:
+def guard_saved_model(guard: Guard = lambda name, kind: None) -> Iterator[None]:
     """Within the block, asks `guard` first, and builds transformers without their weights."""
     token = _guard.set(guard)
     try:

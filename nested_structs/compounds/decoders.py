@@ -12,7 +12,7 @@ from torch import Tensor
 from nested_structs.compounds.chart import IMPOSSIBLE, Chart, Parse, Place
 from nested_structs.compounds.scorers import BiaffineScorer, CompoundScorer
 from nested_structs.structures import Compound, Span
-from nested_structs.structures.arcs import NO_RELATION, Arc, repaired_heads, repaired_tree
+from nested_structs.structures.arcs import NO_RELATION, Arc, repair_heads, repair_tree
 from nested_structs.structures.compounds import from_splits
 
 _SPLITS_AT_ONCE = 20_000
@@ -125,7 +125,7 @@ class SpanningTreeDecoder(CompoundDecoder):
         inner_arcs = [
             (sentence, token, head)
             for sentence, start, end in places
-            for token, head in repaired_heads(heads[sentence], start, end).items()
+            for token, head in repair_heads(heads[sentence], start, end).items()
         ]
         sentences, tokens, new_heads = (
             np.array(inner_arcs, dtype=np.int64).reshape(-1, 3).T.tolist()
@@ -140,7 +140,7 @@ class SpanningTreeDecoder(CompoundDecoder):
             arcs[sentence][token] = Arc(head, str(scorer.grammar.links[link]))
             log_probabilities[sentence, token] = head_scores[sentence, token, head] + link_score
         return [
-            [_add_products(repaired_tree(arcs[sentence], start, end), log_probabilities[sentence])]
+            [_add_products(repair_tree(arcs[sentence], start, end), log_probabilities[sentence])]
             for sentence, start, end in places
         ]
 

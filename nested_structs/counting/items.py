@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from nested_structs.structures import Compound, Document, Span
 from nested_structs.structures.brackets import write_brackets
 from nested_structs.structures.identifiers import list_identifiers
-from nested_structs.structures.nesting import nested_spans
+from nested_structs.structures.nesting import nest_spans
 from nested_structs.structures.verses import find_verse
 from nested_structs.text.english import PlainText
 from nested_structs.text.sanskrit.labels import LABELS
@@ -86,7 +86,7 @@ class Concepts:
         spans = [s for s in document.mentions if s.score is None or s.score >= self._min_score]
         if not (self._outermost or document.discontinuous):
             return spans
-        ordered, parents = nested_spans(Document([], entities=spans))
+        ordered, parents = nest_spans(Document([], entities=spans))
         # `breast and ovarian cancer` stands for the concepts within it, and names none itself.
         lists = {
             parent

@@ -13,7 +13,7 @@ from allennlp.data.fields import MetadataField
 from nested_structs.entities.windows import Window, has_alphanumeric
 from nested_structs.structures import Document, Span
 from nested_structs.text.english import PlainText
-from nested_structs.text.tokens import Offsets, joined_offsets, tokens_within
+from nested_structs.text.tokens import Offsets, compute_joined_offsets, tokens_within
 
 TAG_NAMESPACE = "entity_tags"
 
@@ -64,8 +64,8 @@ def align_gold(
     """Returns each window's gold: the mentions of `labelled`, in the tokens of `prepared`."""
     if not windows:
         return []
-    given = labelled.offsets or joined_offsets(labelled.tokens)
-    offsets = prepared.offsets or joined_offsets(prepared.tokens)
+    given = labelled.offsets or compute_joined_offsets(labelled.tokens)
+    offsets = prepared.offsets or compute_joined_offsets(prepared.tokens)
     is_same = given == offsets
     token_of = {w.start + n: token for w in windows for n, token in enumerate(w.tokens)}
     word_tokens = list(token_of.values())

@@ -25,7 +25,7 @@ from nested_structs.structures.sections import sections_of
 from nested_structs.text.english import PlainText, normalize_case, normalize_word
 from nested_structs.text.pos import load_tagger
 from nested_structs.text.sentences import split_sentences
-from nested_structs.text.tokens import Offsets, align, joined_offsets, tokenize
+from nested_structs.text.tokens import Offsets, align, compute_joined_offsets, tokenize
 
 logger = logging.getLogger(__name__)
 
@@ -181,7 +181,7 @@ class EntityReader(DatasetReader):
         if size <= self._max_words and not self._retokenize:
             return [(0, size)] if size else []
         text = " ".join(document.tokens) if document.text is None else document.text
-        offsets = document.offsets or joined_offsets(document.tokens)
+        offsets = document.offsets or compute_joined_offsets(document.tokens)
         starts = [section.start_char for section in sections_of(document)]
         return split_sentences(text, offsets, None, starts=starts, printed=self._normalize)
 

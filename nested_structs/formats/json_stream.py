@@ -176,7 +176,7 @@ def token_offsets(record: dict[str, Any], text: str) -> Offsets | None:
     return offsets
 
 
-def quoted_mention(
+def read_quoted_mention(
     item: Any, start: str = "start", end: str = "end", used: Iterable[str] = ()
 ) -> tuple[Mention, str | None]:
     """Reads `[start, end, label]`, or an object with those keys, as a mention and its text."""

@@ -14,7 +14,7 @@ from nested_structs.errors import InputError
 from nested_structs.files import atomic_write
 from nested_structs.structures import Compound, Document, Span
 from nested_structs.structures.document import raw_document
-from nested_structs.text.tokens import joined_offsets, tokenize
+from nested_structs.text.tokens import compute_joined_offsets, tokenize
 
 _HALF = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
@@ -142,7 +142,7 @@ class Target:
         self.lose("records' original spacing", _has_own_spacing(document))
         tokens = [token if token.strip() else self.word(token) for token in document.tokens]
         return replace(
-            document, tokens=tokens, text=" ".join(tokens), offsets=joined_offsets(tokens)
+            document, tokens=tokens, text=" ".join(tokens), offsets=compute_joined_offsets(tokens)
         )
 
     def watch(self, documents: Iterable[Document], holds: Collection[str]) -> Iterator[Document]:

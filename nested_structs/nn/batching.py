@@ -12,7 +12,7 @@ from allennlp.data.token_indexers import SingleIdTokenIndexer
 from nested_structs.nn.indexers import WordIndexer
 
 
-def padded_length(field: Field) -> int:
+def measure_padded_length(field: Field) -> int:
     """An indexed field's length in a batch: in word pieces, where it has them."""
     if isinstance(field, TextField):  # Its padding lengths tell how wide a word's row is too.
         return max(
@@ -61,7 +61,7 @@ def _group_by_length(
 
 def _index_and_measure(field: Field, vocab: Vocabulary) -> int:
     field.index(vocab)
-    return padded_length(field)
+    return measure_padded_length(field)
 
 
 def _can_join(field: Field) -> bool:

@@ -13,7 +13,7 @@ from allennlp.models import Model
 from torch import nn
 
 from nested_structs.errors import InputError
-from nested_structs.nn.batching import padded_length
+from nested_structs.nn.batching import measure_padded_length
 from nested_structs.structures import Span
 
 Inputs = dict[str, Any]
@@ -64,7 +64,7 @@ class MembersField(Field[list[Instance]]):
 
     def get_padding_lengths(self) -> dict[str, int]:
         fields = (field for instance in self.instances for field in instance.values())
-        return {"longest": max(map(padded_length, fields))}
+        return {"longest": max(map(measure_padded_length, fields))}
 
     def as_tensor(self, padding_lengths: dict[str, int]) -> list[Instance]:
         return self.instances

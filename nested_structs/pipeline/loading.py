@@ -86,10 +86,10 @@ class PipelineSpec:
 
     def load(self) -> Pipeline:
         """Loads the steps, and starts the workers."""
-        from nested_structs.archives.loading import chosen_device
+        from nested_structs.archives.loading import choose_device
         from nested_structs.pipeline.workers import start_pipeline
 
-        device = chosen_device(self.cuda_device, int8=True) if self.int8 else self.cuda_device
+        device = choose_device(self.cuda_device, int8=True) if self.int8 else self.cuda_device
         return start_pipeline(self.read_files().load_steps, self.workers, device)
 
     def load_steps(self, cuda_device: int | None) -> list[Step]:
@@ -225,7 +225,7 @@ def _check_types(wanted: Iterable[str], steps: Sequence[Step]) -> None:
 
 def _load_model(spec: PipelineSpec, cuda_device: int | None) -> list[Step]:
     """Loads the steps that `spec.model` stands for."""
-    from nested_structs.archives.loading import chosen_device, use_int8
+    from nested_structs.archives.loading import choose_device, use_int8
     from nested_structs.archives.unpacking import list_archives
     from nested_structs.morphology.predictor import load_analyser
     from nested_structs.nn.predictor import DocumentPredictor
@@ -238,7 +238,7 @@ def _load_model(spec: PipelineSpec, cuda_device: int | None) -> list[Step]:
     if len(links) > 1 and (spec.overrides or spec.weights_file):
         names = " and ".join(link.name for link in links)
         raise InputError(f"{spec.model} is a chain of {names}; to change one, run them in turn")
-    device = chosen_device(cuda_device, spec.int8)
+    device = choose_device(cuda_device, spec.int8)
     predictors = [_load_predictor(spec, link, device) for link in links]
     models = {link.name: each._model for link, each in zip(links, predictors, strict=True)}
     use_int8(models, device, spec.int8)

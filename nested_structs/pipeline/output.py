@@ -20,7 +20,7 @@ from nested_structs.errors import InputError
 from nested_structs.files import STANDARD_STREAM, atomic_write, call_at_pauses, is_stream
 from nested_structs.pipeline.pipeline import Pipeline
 from nested_structs.pipeline.resuming import NEXT_TIME, Job, is_finished, save_run
-from nested_structs.pipeline.steps import Chunk, make_chunks, share_of_chunk, survey_input
+from nested_structs.pipeline.steps import Chunk, estimate_chunk_share, make_chunks, survey_input
 from nested_structs.structures import DocumentOrError
 from nested_structs.structures.records import to_record
 
@@ -191,7 +191,7 @@ def mark_pauses(
             if isinstance(item, _End):
                 break
             if item is not None:
-                unanswered, timeout = unanswered + share_of_chunk(item), None
+                unanswered, timeout = unanswered + estimate_chunk_share(item), None
                 yield item
             elif unanswered:
                 timeout = _LONGEST_PAUSE_SECONDS * min(unanswered, 1)

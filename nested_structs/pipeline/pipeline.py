@@ -23,7 +23,7 @@ from nested_structs.pipeline.steps import (
 )
 from nested_structs.structures import Analysis, Document, DocumentOrError, Span
 from nested_structs.structures.document import Pieces
-from nested_structs.structures.nesting import nested_spans
+from nested_structs.structures.nesting import nest_spans
 from nested_structs.structures.records import from_record, to_record
 
 Input = str | Mapping[str, Any]
@@ -82,7 +82,7 @@ class Result:
     @cached_property
     def spans(self) -> list[NestedSpan]:
         """All spans, in the order of their starts, outer ones first."""
-        found, parents = nested_spans(self._document)
+        found, parents = nest_spans(self._document)
         spans = [_make_nested_span(span, self._document) for span in found]
         for span, parent in zip(spans, parents, strict=True):
             if parent is not None:

@@ -90,7 +90,7 @@ def survey_input(steps: Sequence[Step], records: Iterable[Any]) -> Iterable[Any]
     return records
 
 
-def share_of_chunk(outcome: DocumentOrError, task: str = "entities") -> float:
+def estimate_chunk_share(outcome: DocumentOrError, task: str = "entities") -> float:
     """Estimates the fraction of a chunk that a record fills, without tokenising its text."""
     tokens = 0
     if isinstance(outcome, Document):
@@ -110,7 +110,7 @@ def make_chunks(
     where it began. `None` marks a pause in the input: it ends the chunk, and yields an empty one.
     """
     tests = [step.belong_together for step in steps if hasattr(step, "belong_together")]
-    share = share or partial(share_of_chunk, task=get_tasks(steps)[0])
+    share = share or partial(estimate_chunk_share, task=get_tasks(steps)[0])
     chunk: Chunk = []
     size, last = 0.0, None
     for outcome in outcomes:

@@ -10,7 +10,7 @@ from nested_structs.rules.matching import Match, NameMatcher, RegexMatcher
 from nested_structs.rules.table import IGNORE, read_rules
 from nested_structs.structures import Document, Span
 from nested_structs.structures.document import Pieces
-from nested_structs.text.tokens import joined_offsets
+from nested_structs.text.tokens import compute_joined_offsets
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Rules:
     def _find_matches(self, document: Document) -> dict[Pieces, list[Match]]:
         text, offsets = document.text, document.offsets
         if text is None or offsets is None:
-            text, offsets = " ".join(document.tokens), joined_offsets(document.tokens)
+            text, offsets = " ".join(document.tokens), compute_joined_offsets(document.tokens)
         matches: dict[Pieces, list[Match]] = defaultdict(list)
         for match in (
             *self._names.find(text, offsets),

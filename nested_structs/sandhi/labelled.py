@@ -8,7 +8,7 @@ from nested_structs.errors import InputError
 from nested_structs.formats import read_documents
 from nested_structs.structures import Document
 from nested_structs.structures.brackets import parse_hyphenated
-from nested_structs.structures.compounds import hyphenated
+from nested_structs.structures.compounds import join_with_hyphens
 from nested_structs.structures.sanskrit_words import choose_script, survey_schemes
 from nested_structs.text.sanskrit.plain_iast import iast_to_slp1
 from nested_structs.text.sanskrit.scripts import to_slp1
@@ -67,4 +67,4 @@ def _convert_iast(text: str) -> Optional[str]:
 
 def _convert_tokens(document: Document, script: Optional[str]) -> str:
     forms = [_NO_LETTER.sub("", form) for form in to_slp1(document.tokens, script or "slp1")]
-    return hyphenated(forms, document)
+    return join_with_hyphens(forms, document)

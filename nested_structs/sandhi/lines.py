@@ -49,7 +49,7 @@ class Line:
     """In training, the part of the corpus that the line is in."""
 
 
-def checked_cut(cut: str) -> str:
+def check_cut(cut: str) -> str:
     if cut not in CUTS:
         raise InputError(f'"cut" must be "dcs" or "nectis", not {cut!r}')
     return cut

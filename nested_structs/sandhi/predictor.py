@@ -11,14 +11,14 @@ from allennlp.predictors import Predictor
 
 from nested_structs.errors import InputError
 from nested_structs.nn.predictor import DocumentPredictor, check_k_best
-from nested_structs.sandhi.lines import MEMBER_SPELLINGS, Line, Reading, checked_cut
+from nested_structs.sandhi.lines import MEMBER_SPELLINGS, Line, Reading, check_cut
 from nested_structs.sandhi.reader import SandhiReader
 from nested_structs.sandhi.typed import (
     TypedLine,
     TypedWord,
+    read_typed_words,
     split_lines,
     standardise_words,
-    typed_words,
     write_as_printed,
     write_line,
 )
@@ -68,7 +68,7 @@ class SandhiPredictor(DocumentPredictor):
         k_best: Optional[int] = None,
     ) -> None:
         super().__init__(model, dataset_reader, frozen)
-        self._cut = checked_cut(cut or dataset_reader.cut)
+        self._cut = check_cut(cut or dataset_reader.cut)
         self._script = script_name(script) if script else dataset_reader.script
         self._k_best = check_k_best(k_best)
         self._foreign_warning = ForeignWarning()
@@ -103,7 +103,7 @@ class SandhiPredictor(DocumentPredictor):
         return typed
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
-        words = list(map(typed_words, documents))
+        words = list(map(read_typed_words, documents))
         ks = list(map(self.get_k_best, documents))
         lines = [
             (line, k or 1)

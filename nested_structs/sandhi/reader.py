@@ -8,7 +8,7 @@ from allennlp.common.util import lazy_groups_of
 from allennlp.data import DatasetReader, Instance
 
 from nested_structs.sandhi.labelled import read_hyphenated, read_printed
-from nested_structs.sandhi.lines import Line, LineField, checked_cut, encode
+from nested_structs.sandhi.lines import Line, LineField, check_cut, encode
 from nested_structs.sandhi.spelling import standardise
 from nested_structs.sandhi.training_text import TrainingText
 from nested_structs.text.sanskrit.scripts import script_name
@@ -34,7 +34,7 @@ class SandhiReader(DatasetReader):
 
     def __init__(self, cut: str = "dcs", script: Optional[str] = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.cut = checked_cut(cut)
+        self.cut = check_cut(cut)
         self.script = script and script_name(script)
 
     def _read(self, file_path: Union[str, dict[str, Any]]) -> Iterator[Instance]:

@@ -8,7 +8,7 @@ from math import isqrt
 from random import Random
 
 from nested_structs.sandhi.lines import Line, LineField, encode, parse_segments
-from nested_structs.text.sanskrit.joining import join, printed_members
+from nested_structs.text.sanskrit.joining import join, print_members
 from nested_structs.text.sanskrit.sounds import CONSONANTS, pausal
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class TrainingText:
 
     def __init__(self, held_out: Iterable[str] = ()) -> None:
         self._runs = {
-            run for line in held_out for run in _list_runs(_list_forms(printed_members(line)))
+            run for line in held_out for run in _list_runs(_list_forms(print_members(line)))
         }
         self._random = Random(0)
         self._known: set[str] = set()
@@ -68,7 +68,7 @@ class TrainingText:
         for number, sentence in enumerate(sentences):
             words = [w for w in sentence.split() if "-" in w or pausal(w) in self._known]
             stems = " ".join(words)
-            segmented = printed_members(stems)
+            segmented = print_members(stems)
             pairs = zip(parse_segments(segmented), _SEPARATOR.split(stems), strict=False)
             spellings = [f"{form} {stem}" for (form, is_member), stem in pairs if is_member]
             for _ in range(_NECTIS_ROUNDS):

@@ -9,14 +9,14 @@ from nested_structs.sandhi.spelling import Edit, find_edits
 from nested_structs.structures import Document
 from nested_structs.structures.compounds import members
 from nested_structs.structures.sanskrit_words import foreign_tokens
-from nested_structs.text.sanskrit.joining import join, printed_members
+from nested_structs.text.sanskrit.joining import join, print_members
 from nested_structs.text.sanskrit.scripts import (
     Places,
     from_slp1,
     is_plainly_spelt,
+    read_typed_letters,
     read_word,
     script_of_word,
-    typed_letters,
 )
 from nested_structs.text.sanskrit.sounds import LETTERS, VOWELS
 from nested_structs.text.sanskrit.words import EDITORS_MARK
@@ -49,7 +49,7 @@ class TypedWord:
     def places(self) -> Places:
         """The characters of `text` that spell each letter. A word that stays whole needs none."""
         if self._places is None:
-            self._places = typed_letters(self.text, self.script)[1]
+            self._places = read_typed_letters(self.text, self.script)[1]
         return self._places
 
     @places.setter
@@ -82,7 +82,7 @@ TypedLine = list[TypedWord]
 """The Sanskrit words from one pause to the next."""
 
 
-def typed_words(document: Document) -> list[TypedWord]:
+def read_typed_words(document: Document) -> list[TypedWord]:
     """Returns the words of a document that `read_words` has read."""
     inner, foreign, script = members(document), foreign_tokens(document), document.script or "slp1"
     words: list[TypedWord] = []
@@ -157,7 +157,7 @@ def write_as_printed(line: TypedLine) -> str:
     printed = []
     for word in write_line(line).split():
         if "-" in word:
-            joined = join(printed_members(word)).text.replace("'", "a")
+            joined = join(print_members(word)).text.replace("'", "a")
             # `join` ends at a pause, but the next word may have changed a final consonant.
             word = joined if word[-1] in VOWELS else joined[:-1] + word[-1]
         printed.append(word)

@@ -64,7 +64,7 @@ def row(found: Sequence[Verdict]) -> Report:
     return {**scores(counts), **counts}
 
 
-def grouped(
+def group_verdicts(
     found: Iterable[Verdict],
     key: Callable[[Verdict], Group],
     order: Sequence[Group] = (),
@@ -82,10 +82,10 @@ def breakdowns(found: Sequence[Verdict]) -> Report:
         return [name for name, least in LENGTHS.items() if least <= length][-1]
 
     return {
-        "by_type": grouped(found, lambda each: each.mention.type),
-        "by_length": grouped(found, length_group, list(LENGTHS)),
-        "by_depth": grouped(found, lambda each: each.standing.depth),
-        "by_nesting": grouped(found, lambda each: each.standing.nesting, NESTINGS),
+        "by_type": group_verdicts(found, lambda each: each.mention.type),
+        "by_length": group_verdicts(found, length_group, list(LENGTHS)),
+        "by_depth": group_verdicts(found, lambda each: each.standing.depth),
+        "by_nesting": group_verdicts(found, lambda each: each.standing.nesting, NESTINGS),
     }
 
 

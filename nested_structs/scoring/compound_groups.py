@@ -89,7 +89,7 @@ def losses(counts: Mapping[str, int]) -> dict[str, float]:
 
 
 def breakdowns(sentences: Sequence[Parses], train: Iterable[Document] | None) -> Report:
-    report = {"by_components": _grouped(sentences, lambda each: each.tokens, len)}
+    report = {"by_components": _group_compounds(sentences, lambda each: each.tokens, len)}
     if train is None:
         return report
 
@@ -102,7 +102,7 @@ def breakdowns(sentences: Sequence[Parses], train: Iterable[Document] | None) ->
         seen |= {tuple(words[each.start : each.end]) for each in document.compounds or ()}
     if not seen:
         raise InputError("the training file has no compounds")
-    return report | {"by_seen": _grouped(sentences, components, group, ("seen", "unseen"))}
+    return report | {"by_seen": _group_compounds(sentences, components, group, ("seen", "unseen"))}
 
 
 def _over_pieces(compound: Compound, edges: Sequence[int]) -> Compound:
@@ -128,7 +128,7 @@ def _global_spans(arcs: Sequence[Arc]) -> set[tuple[int, int]]:
     return spans
 
 
-def _grouped(
+def _group_compounds(
     sentences: Sequence[Parses],
     words_of: Callable[[Document], list[str]],
     key: Callable[[list[str]], Group],

@@ -16,7 +16,7 @@ from nested_structs.structures.arcs import (
     GLOBAL_ROOT,
     NO_RELATION,
     Arc,
-    repaired_tree,
+    repair_tree,
     to_arcs,
 )
 from nested_structs.structures.compounds import Link, coarse_label, parse_link, with_coarse_labels
@@ -102,7 +102,7 @@ def compound_scores(counts: Mapping[str, int]) -> dict[str, float]:
 
 def paper_arcs(document: Document) -> list[Arc]:
     """An arc for each token, with the paper's label."""
-    stored = _stored(document)
+    stored = _get_stored_arcs(document)
     if stored is None:
         return to_arcs(document, lossless=False)
     return [Arc(head, parse_link(label).type) for head, label in stored]
@@ -110,7 +110,7 @@ def paper_arcs(document: Document) -> list[Arc]:
 
 def coarse_document(document: Document) -> Document:
     """The document with broad classes for labels, in its stored arcs too."""
-    coarse, stored = with_coarse_labels(document), _stored(document)
+    coarse, stored = with_coarse_labels(document), _get_stored_arcs(document)
     if stored is None:
         return coarse
     arcs = [[head, _coarse_link(label)] for head, label in stored]
@@ -124,7 +124,7 @@ def _coarse_link(label: str) -> str:
     return str(Link(coarse_label(innermost), joins, tuple(map(coarse_label, around))))
 
 
-def _stored(document: Document) -> list[Arc] | None:
+def _get_stored_arcs(document: Document) -> list[Arc] | None:
     """The stored arcs, if the document's trees were read from them.
 
     Keys pass through `predict`, so a prediction can carry its input's arcs, which are not its own.
@@ -136,7 +136,7 @@ def _stored(document: Document) -> list[Arc] | None:
         return None
     arcs = [Arc(*arc) for arc in stored]
     own = all(
-        each.score is None and each == repaired_tree(arcs, each.start, each.end)
+        each.score is None and each == repair_tree(arcs, each.start, each.end)
         for each in document.compounds or ()
     )
     return arcs if own else None

@@ -42,7 +42,7 @@ def compare_cuts(gold: Sequence[str], predicted: Sequence[str]) -> Cuts:
     starts = [[0, *accumulate(len(word) + 1 for word in side)] for side in sides]
     edges: tuple[list[int], list[int]] = ([0], [0])
     counterparts: list[int | None] = [None] * len(gold)
-    for first, last in pairwise(_shared_cuts(sides, starts)):
+    for first, last in pairwise(_find_shared_cuts(sides, starts)):
         # The cuts that one side alone makes, by how far they are from the last shared cut.
         own = sorted(
             (starts[side][token] - starts[side][first[side]], side)
@@ -59,7 +59,7 @@ def compare_cuts(gold: Sequence[str], predicted: Sequence[str]) -> Cuts:
     return Cuts(*edges, counterparts)
 
 
-def _shared_cuts(sides: list[list[str]], starts: list[list[int]]) -> list[tuple[int, int]]:
+def _find_shared_cuts(sides: list[list[str]], starts: list[list[int]]) -> list[tuple[int, int]]:
     """Each cut that both sides make, as the number of tokens that each has before it."""
     from rapidfuzz.distance import Levenshtein
 

@@ -26,7 +26,7 @@ class Finding(NamedTuple):
 
 def find_doubts(predicted: Document, selection: Selection) -> Iterator[Finding]:
     """Yields each entity, compound and segmented word, weighted by the chance that it is wrong."""
-    for word in _scored_words(predicted):
+    for word in _list_scored_words(predicted):
         reason = f'unsure how to split "{word["text"]}" ({word["score"]:.2f})'
         yield Finding(1 - word["score"], reason)
     for compound in predicted.compounds or ():
@@ -58,7 +58,7 @@ def find_disputes(pair: Pair, selection: Selection) -> Iterator[Finding]:
             yield Finding(weight * doubt, _difference(pair, label, own))
 
 
-def _scored_words(predicted: Document) -> list[dict[str, Any]]:
+def _list_scored_words(predicted: Document) -> list[dict[str, Any]]:
     """Returns the printed words for whose reading a segmenter has given a probability."""
     return [
         word
@@ -75,7 +75,7 @@ def _segment_disputes(pair: Pair) -> Iterator[Finding]:
     """
     gold, predicted, _, cuts = pair
     members = {n for compound in gold.compounds or () for n in range(compound.start, compound.end)}
-    words = _scored_words(predicted)
+    words = _list_scored_words(predicted)
     word_ends = [word["end_char"] for word in words]
     for differs, run in groupby(range(len(gold.tokens)), lambda n: cuts.counterparts[n] is None):
         tokens = list(run)

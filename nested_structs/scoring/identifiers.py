@@ -8,7 +8,7 @@ from nested_structs.errors import InputError
 from nested_structs.scoring.alignment import Pair
 from nested_structs.scoring.breakdowns import Report, scores, total
 from nested_structs.scoring.fractions import share
-from nested_structs.scoring.mentions import overlapping
+from nested_structs.scoring.mentions import find_overlaps
 from nested_structs.scoring.selection import Selection
 from nested_structs.scoring.significance import confidence_intervals
 from nested_structs.structures import Document, Span
@@ -87,7 +87,7 @@ def _join_conjuncts(links: Links, places: set | None) -> None:
     That is done only at the `places` of the gold, if they are given.
     """
     conjuncts = defaultdict(list)
-    for whole, part in overlapping(links):
+    for whole, part in find_overlaps(links):
         is_judged = places is None or whole.pieces in places
         if (
             is_judged

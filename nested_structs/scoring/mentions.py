@@ -34,7 +34,7 @@ def count_shared(one: Span, other: Span) -> int:
     )
 
 
-def overlapping(mentions: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
+def find_overlaps(mentions: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
     """Yields each two mentions that share a token, once; a mention before any that it contains."""
     unfinished: list[Span] = []
     for mention in sorted(mentions, key=lambda span: (span.start, -span.end, -span.size)):
@@ -60,7 +60,7 @@ class Standing:
 def standings(mentions: list[Span]) -> dict[Span, Standing]:
     """Returns each mention's standing. Its depth is the longest chain of mentions around it."""
     found = {mention: Standing() for mention in mentions}
-    for outer, inner in overlapping(mentions):
+    for outer, inner in find_overlaps(mentions):
         if outer.strictly_contains(inner):
             found[outer].contains_another = True
             found[inner].depth = max(found[inner].depth, found[outer].depth + 1)
@@ -109,7 +109,7 @@ def snap_to_gold(gold: list[Span], predicted: list[Span]) -> list[Span]:
 
 def _near_misses(missed: set[Span], spurious: set[Span]) -> Iterator[tuple[float, str, Span, Span]]:
     """Yields the pairs that could be one mistake, after the share of tokens that differ."""
-    for first, second in overlapping(missed | spurious):
+    for first, second in find_overlaps(missed | spurious):
         expected, found = (first, second) if first in missed else (second, first)
         if expected not in missed or found not in spurious:
             continue

@@ -10,7 +10,7 @@ from nested_structs.scoring.alignment import align
 from nested_structs.scoring.breakdowns import Report, total
 from nested_structs.scoring.identifiers import score_identifiers
 from nested_structs.scoring.selection import Selection
-from nested_structs.scoring.significance import CONFIDENCE, confidence_intervals, paired_test
+from nested_structs.scoring.significance import CONFIDENCE, confidence_intervals, run_paired_test
 from nested_structs.scoring.tasks import Task, task_of
 from nested_structs.structures.document import Document
 
@@ -36,7 +36,7 @@ def score(
     """
     selection = Selection(map_types or {}, types or (), outermost, overlap)
     task = task_of(list(align(gold, predicted)), selection)
-    report = _heading(task) | task.scores(total(task.counts))
+    report = _make_heading(task) | task.scores(total(task.counts))
     if samples:
         report["intervals"] = confidence_intervals(task.counts, task.scores, samples, seed)
         report |= {"confidence": CONFIDENCE, "samples": samples, "seed": seed}
@@ -64,9 +64,9 @@ def compare(
     first, second = (task_of(list(align(gold, each)), selection) for each in (a, b))
     if first.name != second.name:
         raise InputError(f"one system gives {first.key} and the other {second.key}")
-    tests = paired_test(first.counts, second.counts, first.scores, samples, seed)
+    tests = run_paired_test(first.counts, second.counts, first.scores, samples, seed)
     return {
-        **_heading(first),
+        **_make_heading(first),
         "metric": first.metric,
         **tests[first.metric],
         "significant": tests[first.metric]["p_value"] < round(1 - CONFIDENCE, 6),
@@ -77,6 +77,6 @@ def compare(
     }
 
 
-def _heading(task: Task) -> Report:
+def _make_heading(task: Task) -> Report:
     heading = {"task": task.name, "records": len(task.pairs)}
     return heading | ({"selection": task.selection.as_json()} if task.selection else {})

@@ -25,7 +25,7 @@ def confidence_intervals(
     return table.intervals(draws)
 
 
-def paired_test(
+def run_paired_test(
     a: Sequence[Counter[str]], b: Sequence[Counter[str]], scorer: Scorer, samples: int, seed: int
 ) -> dict[str, dict[str, Any]]:
     """For each score: both values, `b - a`, its bootstrap interval and a two-sided p-value.

@@ -125,7 +125,7 @@ class Entities(_SpanTask):
         seen = {letters(each, mention) for each in train for mention in entity_mentions(each)}
         if not seen:
             raise InputError("the training file has no entities")
-        return breakdowns.grouped(self.outcomes, group, ("seen", "unseen"))
+        return breakdowns.group_verdicts(self.outcomes, group, ("seen", "unseen"))
 
 
 class Compounds(_SpanTask):
@@ -167,7 +167,7 @@ class Compounds(_SpanTask):
         report: Report = {"compounds": counts["compounds"]}
         if any(d.segmented is not None for pair in self.pairs for d in (pair.gold, pair.predicted)):
             report["segmentation"] = compound_groups.losses(counts)
-        if all(_unanswered(pair, Sandhi) is None for pair in self.pairs):
+        if all(_find_unanswered(pair, Sandhi) is None for pair in self.pairs):
             lines = Sandhi(self.pairs, self.selection)
             report["segmentation"] |= lines.scores(breakdowns.total(lines.counts))
         return report | compound_groups.breakdowns(self._parses, train) | super().details(train)
@@ -207,12 +207,12 @@ def task_of(pairs: Sequence[Pair], selection: Selection) -> Task:
         raise InputError("there is nothing to score: the files have no records")
 
     def suits(task: type[Task]) -> tuple[bool, bool]:
-        answered = any(_unanswered(pair, task) is None for pair in pairs)
+        answered = any(_find_unanswered(pair, task) is None for pair in pairs)
         return answered, any(task.has_labels(pair.gold) for pair in pairs)
 
     task = max(TASKS, key=suits)
     for pair in pairs:
-        if document := _unanswered(pair, task):
+        if document := _find_unanswered(pair, task):
             message = f'other records have "{task.key}", but this one has none; score them apart'
             raise InputError(message, document.location)
     if selection and task is not Entities:
@@ -222,7 +222,7 @@ def task_of(pairs: Sequence[Pair], selection: Selection) -> Task:
     return task(pairs, selection)
 
 
-def _unanswered(pair: Pair, task: type[Task]) -> Document | None:
+def _find_unanswered(pair: Pair, task: type[Task]) -> Document | None:
     return next((d for d in (pair.gold, pair.predicted) if getattr(d, task.key) is None), None)
 
 

@@ -45,7 +45,7 @@ def to_arcs(document: Document, lossless: bool = True) -> list[Arc]:
 def from_arcs(arcs: Sequence[Arc], location: Location | None = None) -> list[Compound]:
     """The inverse of `to_arcs`. The paper's arcs give binary trees.
 
-    Raises `InputError` where the arcs are no tree; `repaired_tree` mends those.
+    Raises `InputError` where the arcs are no tree; `repair_tree` mends those.
     """
     compounds = []
     start = 0
@@ -63,16 +63,16 @@ def from_arcs(arcs: Sequence[Arc], location: Location | None = None) -> list[Com
     return compounds
 
 
-def repaired_tree(arcs: Sequence[Arc], start: int, end: int) -> Compound:
+def repair_tree(arcs: Sequence[Arc], start: int, end: int) -> Compound:
     """The tree that a sentence's arcs give the compound `[start, end)`, whatever they are.
 
-    Heads are mended by `repaired_heads`, and a join that cannot be made opens a bracket instead.
+    Heads are mended by `repair_heads`, and a join that cannot be made opens a bracket instead.
     Valid arcs are left alone.
     """
     return from_splits(_splits(arcs, start, end))
 
 
-def repaired_heads(heads: Sequence[int], start: int, end: int) -> dict[int, int]:
+def repair_heads(heads: Sequence[int], start: int, end: int) -> dict[int, int]:
     """Heads that form a tree, for all components of the compound `[start, end)` but its last.
 
     An arc that points backwards goes to the next component instead. One that leaves the compound,
@@ -89,7 +89,7 @@ def repaired_heads(heads: Sequence[int], start: int, end: int) -> dict[int, int]
 
 
 def _splits(arcs: Sequence[Arc], start: int, end: int) -> list[Split]:
-    heads = repaired_heads([arc.head for arc in arcs[:end]], start, end)
+    heads = repair_heads([arc.head for arc in arcs[:end]], start, end)
     splits = []
     subtrees: list[tuple[int, int]] = []  # The start and the head of each unattached subtree.
     for head in range(start, end):

@@ -13,7 +13,7 @@ from nested_structs.errors import InputError, Location
 from nested_structs.structures.compounds import LABEL, MAX_DEPTH, in_opening_order, members
 from nested_structs.structures.document import Compound, Document, Span
 from nested_structs.text.sanskrit.words import JOINT, find_words, outline
-from nested_structs.text.tokens import Offsets, align, joined_offsets
+from nested_structs.text.tokens import Offsets, align, compute_joined_offsets
 
 _PIECE = re.compile(rf"<|>({LABEL.pattern})?|[^<>]+")
 _STRAY = re.compile(r" |(?<=-)-")
@@ -126,11 +126,11 @@ def write_brackets(document: Document) -> str:
     return between[0] + "".join(word + gap for word, gap in zip(words, between[1:], strict=True))
 
 
-def hyphenated_text(document: Document) -> tuple[str, Offsets]:
+def write_hyphenated_text(document: Document) -> tuple[str, Offsets]:
     """A text of the tokens, with hyphens inside compounds, and the tokens' offsets in it."""
     inner = members(document)
     text = "".join(token + " -"[n in inner] for n, token in enumerate(document.tokens))[:-1]
-    return text, joined_offsets(document.tokens)
+    return text, compute_joined_offsets(document.tokens)
 
 
 def gaps(document: Document) -> list[str]:
@@ -140,7 +140,7 @@ def gaps(document: Document) -> list[str]:
     elif document.text is not None and document.offsets is not None:
         text, offsets = document.text, document.offsets
     else:
-        text, offsets = hyphenated_text(document)
+        text, offsets = write_hyphenated_text(document)
     edges = [(0, 0), *offsets, (len(text), 0)]
     gaps = [text[before[1] : after[0]] for before, after in pairwise(edges)]
     for compound in document.compounds or ():

@@ -167,7 +167,7 @@ def members(document: Document) -> set[int]:
     return {n for each in document.compounds or () for n in range(each.start, each.end - 1)}
 
 
-def hyphenated(words: Sequence[str], document: Document) -> str:
+def join_with_hyphens(words: Sequence[str], document: Document) -> str:
     """A word for each token, with hyphens within the document's compounds and spaces elsewhere."""
     inner = members(document)
     return "".join(word + " -"[n in inner] for n, word in enumerate(words) if word)[:-1]

@@ -62,19 +62,19 @@ def entity_record(span: Span, document: Document) -> dict[str, Any]:
 
 def bracket_record(span: Span, document: Document) -> dict[str, Any]:
     """Returns the JSON object of a compound's bracket."""
-    return span_record(span) | _printed_place(span, document) | span.attributes
+    return span_record(span) | _locate_in_print(span, document) | span.attributes
 
 
 def _compound_record(compound: Compound, document: Document) -> dict[str, Any]:
     record: dict[str, Any] = {"start": compound.start, "end": compound.end}
     if compound.score is not None:
         record["score"] = compound.score
-    record |= _printed_place(compound, document)
+    record |= _locate_in_print(compound, document)
     record["spans"] = [bracket_record(span, document) for span in compound.spans]
     return record | compound.attributes
 
 
-def _printed_place(span: Span | Compound, document: Document) -> dict[str, int]:
+def _locate_in_print(span: Span | Compound, document: Document) -> dict[str, int]:
     if document.segmented is None or document.offsets is None:
         return {}
     first, last = document.characters(span.start, span.end)

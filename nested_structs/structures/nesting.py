@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nested_structs.structures.document import Discontinuous, Document, Pieces, Span
 
 
-def nested_spans(document: Document) -> tuple[Sequence[Span], list[int | None]]:
+def nest_spans(document: Document) -> tuple[Sequence[Span], list[int | None]]:
     """Returns a document's mentions or else its brackets, outer first, and each one's parent.
 
     A parent is given by its index, and is the shortest span that has all the child's tokens. Unary

@@ -35,7 +35,9 @@ def sanskrit_document(
         parse = take(rest, "parse", lambda value: _is_parse(value, words, tokens))
 
     if compounds is None and parse is not None:
-        document = _parsed(parse, words, tokens if segmented is None else None, location, script)
+        document = _read_parse(
+            parse, words, tokens if segmented is None else None, location, script
+        )
     elif segmented is not None:
         document = parse_hyphenated(segmented, location, script)
         document.compounds = None
@@ -89,7 +91,7 @@ def _is_parse(value: Any, text: str | None, tokens: list[str] | None) -> bool:
     return _COMPONENT.findall(value) == (tokens if text is None else _COMPONENT.findall(text))
 
 
-def _parsed(
+def _read_parse(
     parse: str,
     text: str | None,
     tokens: list[str] | None,

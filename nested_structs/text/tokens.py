@@ -57,7 +57,7 @@ def align(tokens: Sequence[str], text: str, location: Location | None = None) ->
     return offsets
 
 
-def joined_offsets(tokens: Iterable[str]) -> Offsets:
+def compute_joined_offsets(tokens: Iterable[str]) -> Offsets:
     """The character offsets of `tokens` in `" ".join(tokens)`."""
     offsets = []
     start = 0

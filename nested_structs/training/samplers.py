@@ -12,7 +12,7 @@ from allennlp.data.fields import TextField
 from allennlp.data.samplers import BucketBatchSampler
 from allennlp.data.samplers.bucket_batch_sampler import add_noise_to_value
 
-from nested_structs.nn.batching import padded_length
+from nested_structs.nn.batching import measure_padded_length
 
 
 @BatchSampler.register("piece_bucket")
@@ -37,7 +37,11 @@ class PieceBucketSampler(BucketBatchSampler):
         self, instances: Iterable[Instance]
     ) -> tuple[list[int], list[list[int]]]:
         lengths = [
-            max(padded_length(field) for field in instance.values() if isinstance(field, TextField))
+            max(
+                measure_padded_length(field)
+                for field in instance.values()
+                if isinstance(field, TextField)
+            )
             for instance in instances
         ]
         noisy = [add_noise_to_value(length, self.padding_noise) for length in lengths]

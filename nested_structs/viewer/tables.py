@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from nested_structs.structures import Document
-from nested_structs.structures.nesting import nested_spans
+from nested_structs.structures.nesting import nest_spans
 from nested_structs.viewer.drawing import Answer, Drawing
 from nested_structs.viewer.marks import Mark
 from nested_structs.viewer.markup import Palette, escape, write_filter_keys, write_verdict
@@ -52,7 +52,7 @@ def _list_spans(drawing: Drawing, palette: Palette) -> list[_Row]:
     rows = []
     for is_gold in (False, True):  # The two sides may count other tokens.
         side = [mark.span for mark in marks.values() if mark.is_gold == is_gold]
-        spans, parents = nested_spans(Document([], entities=side))
+        spans, parents = nest_spans(Document([], entities=side))
         for span, parent in zip(spans, parents, strict=True):
             mark = marks[id(span)]
             cells = {

@@ -10,8 +10,8 @@ from nested_structs.baselines.parsers.charts import (
     inside,
     lexicalized_inside,
     make_gold_labels,
+    mask_unobserved,
     maximum,
-    observed,
 )
 from nested_structs.baselines.parsers.lexicalized import LexicalizedParser
 from nested_structs.baselines.parsers.parser import Labelled, Sequences
@@ -122,7 +122,7 @@ def test_the_lexicalized_chart_is_the_enumeration_of_trees_with_heads(reduce):
 def test_the_masked_inside_sums_the_trees_that_agree_with_the_gold(smoothing):
     lengths, gold, scores = LENGTHS[1:], GOLD[1:], torch.randn(4, 4, 4, 3)
     gold[1] = [Labelled(0, 2, 1)]
-    masked = observed(scores, make_gold_labels(gold, 4, CPU), gold, smoothing)
+    masked = mask_unobserved(scores, make_gold_labels(gold, 4, CPU), gold, smoothing)
     totals = inside(masked, lengths, torch.logsumexp).tolist()
     for total, own, length, spans in zip(totals, scores.tolist(), lengths, gold, strict=True):
         labels, weights = {span[:2]: span.label for span in spans}, []

@@ -11,7 +11,7 @@ from nested_structs.corpora.recipes import dcs
 from nested_structs.corpora.recipes.dcs_conllu import Segment
 from nested_structs.corpora.recipes.dcs_repairs import repair
 from nested_structs.formats import read_documents
-from nested_structs.text.sanskrit.junctions import printed_words
+from nested_structs.text.sanskrit.junctions import read_printed_words
 
 VOCATIVE = "Case=Voc|Number=Sing"
 
@@ -111,7 +111,7 @@ def test_a_bad_source_is_named(prepare, corpus, tmp_path):
 )
 def test_repairs(printed, segments, forms):
     given = [Segment(form, lemma, "", marks) for form, lemma, marks in map(str.split, segments)]
-    assert repair(next(printed_words(printed.split())), given) == forms
+    assert repair(next(read_printed_words(printed.split())), given) == forms
 
 
 def test_necti_as_raw_text_is_joined_and_keeps_its_trees(prepare, tmp_path):

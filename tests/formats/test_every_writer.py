@@ -17,7 +17,7 @@ from nested_structs.structures.arcs import to_arcs
 from nested_structs.structures.brackets import parse_brackets
 from nested_structs.structures.compounds import parse_link
 from nested_structs.structures.mentions import Mention, set_character_mentions, text_document
-from nested_structs.structures.nesting import nested_spans
+from nested_structs.structures.nesting import nest_spans
 from nested_structs.structures.records import from_record, to_record
 from nested_structs.text.tokens import align, tokenize
 
@@ -114,7 +114,7 @@ def test_labels_come_back_or_are_reported(name, documents):
         text_fields = ["text"] if name in TABLES else ()
         back = list(read_documents(Path(folder, "out"), name, text_fields=text_fields))
     if name in TABLES:
-        spans = [(old, span) for old in documents for span in nested_spans(old)[0]]
+        spans = [(old, span) for old in documents for span in nest_spans(old)[0]]
         assert [(new.doc_id, new.text.lstrip("'").split(), new.extra["type"]) for new in back] == [
             (old.doc_id, old.mention_text(span).split(), span.type) for old, span in spans
         ]

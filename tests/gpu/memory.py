@@ -22,7 +22,7 @@ from torch.utils._pytree import tree_leaves
 from transformers import BertConfig
 
 from nested_structs.archives import layout
-from nested_structs.compat.sandbox import building_saved_model
+from nested_structs.compat.sandbox import guard_saved_model
 from nested_structs.entities.gold import EntitiesField, Gold
 from nested_structs.structures import Document, Span
 from tests.gpu.experiments import shipped
@@ -46,7 +46,7 @@ class Count(NamedTuple):
 def count(name):
     config = layout.built_sections(shipped(name))
     batch_size = int(shipped(name)["data_loader"]["batch_sampler"]["batch_size"])
-    with tempfile.TemporaryDirectory() as folder, building_saved_model():
+    with tempfile.TemporaryDirectory() as folder, guard_saved_model():
         bert = config["model"]["transformer"]["model_name"]
         config = Params(layout.with_local_transformers(config, {bert: _bert_large(Path(folder))}))
         reader = DatasetReader.from_params(config["dataset_reader"])

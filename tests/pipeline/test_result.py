@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from nested_structs import Result
 from nested_structs.structures import Compound, Discontinuous, Document, Span
-from nested_structs.text.tokens import joined_offsets
+from nested_structs.text.tokens import compute_joined_offsets
 
 TOKENS = list("abcdefgh")
 
 
 def result(**annotation):
-    return Result(Document(TOKENS, " ".join(TOKENS), joined_offsets(TOKENS), **annotation))
+    return Result(Document(TOKENS, " ".join(TOKENS), compute_joined_offsets(TOKENS), **annotation))
 
 
 @given(st.sets(st.tuples(st.integers(0, 7), st.integers(1, 8), st.sampled_from("AB"))))

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from nested_structs.scoring.breakdowns import scores as precision_recall_f1
-from nested_structs.scoring.significance import confidence_intervals, paired_test
+from nested_structs.scoring.significance import confidence_intervals, run_paired_test
 
 
 def records(*triples):
@@ -28,7 +28,7 @@ def test_the_p_value_is_that_of_all_swaps():
         for pairs in product(*(((a, b), (b, a)) for a, b in zip(A, B, strict=True)))
     ]
     exact = sum(abs(gap) >= abs(observed) for gap in gaps) / len(gaps)
-    found = paired_test(A, B, precision_recall_f1, 5000, 0)["f1"]
+    found = run_paired_test(A, B, precision_recall_f1, 5000, 0)["f1"]
     assert found["p_value"] == pytest.approx(exact, abs=0.02)
     assert found["difference"] == pytest.approx(observed)
 
@@ -43,19 +43,21 @@ def test_the_interval_is_that_of_all_resamples():
 
 
 def test_a_system_does_not_differ_from_itself():
-    found = paired_test(A, A, precision_recall_f1, 50, 0)["f1"]
+    found = run_paired_test(A, A, precision_recall_f1, 50, 0)["f1"]
     assert (found["difference"], found["interval"], found["p_value"]) == (0, [0, 0], 1)
 
 
 def test_the_order_of_the_systems_changes_only_the_sign():
-    forth, back = (paired_test(*two, precision_recall_f1, 200, 0)["f1"] for two in ((A, B), (B, A)))
+    forth, back = (
+        run_paired_test(*two, precision_recall_f1, 200, 0)["f1"] for two in ((A, B), (B, A))
+    )
     assert (forth["p_value"], forth["difference"]) == (back["p_value"], -back["difference"])
 
 
 def test_the_seed_alone_decides_the_samples():
     def run(seed):
         intervals = confidence_intervals(A, precision_recall_f1, 100, seed)
-        return intervals, paired_test(A, B, precision_recall_f1, 100, seed)
+        return intervals, run_paired_test(A, B, precision_recall_f1, 100, seed)
 
     assert run(1) == run(1)
     assert all(one != other for one, other in zip(run(1), run(2), strict=True))

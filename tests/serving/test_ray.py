@@ -18,7 +18,7 @@ import pytest
 
 import nested_structs
 from nested_structs import InputError
-from nested_structs.archives.unpacking import locate, unpacked
+from nested_structs.archives.unpacking import locate, unpack
 from nested_structs.formats import read_documents
 from nested_structs.pipeline.loading import describe_pipeline
 from nested_structs.serving.ray import predict, prediction, read_articles
@@ -164,7 +164,7 @@ def test_a_missing_extra_is_named(monkeypatch, call):
 
 
 def test_a_folder_is_shipped_without_its_checkpoints(tmp_path):
-    with unpacked("builtin:genia", trusted=False) as folder:
+    with unpack("builtin:genia", trusted=False) as folder:
         (folder / "model_state_e1_b0.th").write_bytes(b"large")
         files = ModelFiles.read(str(folder), trust=False)
     assert nested_structs.load(files.write(tmp_path))("The IL-2 gene is on.").spans
@@ -172,7 +172,7 @@ def test_a_folder_is_shipped_without_its_checkpoints(tmp_path):
 
 
 def test_a_model_of_the_hub_is_fetched_by_the_driver_alone(monkeypatch, tmp_path):
-    with unpacked("builtin:genia", trusted=False) as blobs, monkeypatch.context() as patch:
+    with unpack("builtin:genia", trusted=False) as blobs, monkeypatch.context() as patch:
         snapshot = tmp_path / "snapshot"
         shutil.copytree(blobs, snapshot, copy_function=os.symlink)
         patch.setattr("nested_structs.archives.hub.download", lambda *_: snapshot)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Compound, Document, Span
-from nested_structs.structures.arcs import Arc, from_arcs, repaired_tree, to_arcs
+from nested_structs.structures.arcs import Arc, from_arcs, repair_tree, to_arcs
 from nested_structs.structures.brackets import parse_brackets, parse_hyphenated, write_brackets
 from nested_structs.structures.compounds import (
     check_compound,
@@ -62,11 +62,11 @@ def test_only_lossless_arcs_tell_flat_from_nested():
     )
 )
 def test_any_arcs_are_repaired_to_a_tree_that_needs_no_repair(arcs):
-    tree = repaired_tree(arcs, 1, len(arcs))
+    tree = repair_tree(arcs, 1, len(arcs))
     assert (tree.start, tree.end) == (1, len(arcs))
     check_compound(tree)
     mended = to_arcs(Document(["w"] * len(arcs), compounds=[tree]))
-    assert repaired_tree(mended, 1, len(arcs)) == tree
+    assert repair_tree(mended, 1, len(arcs)) == tree
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from nested_structs.text.sanskrit.joining import join, printed_members
+from nested_structs.text.sanskrit.joining import join, print_members
 from nested_structs.text.sanskrit.plain_iast import iast_to_slp1, slp1_to_iast
 from nested_structs.text.sanskrit.scripts import to_slp1
 from nested_structs.text.sanskrit.sounds import LETTERS
@@ -30,7 +30,7 @@ def test_two_segments_share_a_fused_vowel():
 
 def test_members_are_printed_without_the_ends_of_their_stems():
     stems = "rAjan-puruzaH na-anta-vAc-manas-yogin na rAjan"
-    assert printed_members(stems) == "rAja-puruzaH an-anta-vAk-manaH-yogin na rAjan"
+    assert print_members(stems) == "rAja-puruzaH an-anta-vAk-manaH-yogin na rAjan"
 
 
 def test_plain_iast_agrees_with_the_general_reader():

@@ -14,9 +14,9 @@ from nested_structs.text.sanskrit.detection import detect_scheme, find_script
 from nested_structs.text.sanskrit.scripts import (
     SCRIPTS,
     from_slp1,
+    read_typed_letters,
     script_name,
     to_slp1,
-    typed_letters,
 )
 
 
@@ -95,7 +95,9 @@ def test_brackets_go_around_the_text_as_typed(line):
     ],
 )
 def test_each_letter_knows_where_it_was_typed(word, script, spellings):
-    assert [word[start:end] for start, end in typed_letters(word, script)[1]] == spellings.split()
+    assert [
+        word[start:end] for start, end in read_typed_letters(word, script)[1]
+    ] == spellings.split()
 
 
 def test_an_apostrophe_is_an_avagraha_only_after_e_or_o():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from nested_structs.structures import Span
 from nested_structs.structures.mentions import text_document
 from nested_structs.text.sentences import split_sentences
-from nested_structs.text.tokens import joined_offsets
+from nested_structs.text.tokens import compute_joined_offsets
 
 
 def sentences(text, **options):
@@ -47,7 +47,7 @@ def test_sentences_cover_the_document_and_keep_mentions_whole(tokens, data):
     max_words = data.draw(st.integers(1, 10))
     ranges = split_sentences(
         " ".join(tokens),
-        joined_offsets(tokens),
+        compute_joined_offsets(tokens),
         max_words,
         [(span.start, span.end) for span in spans],
     )

@@ -5,7 +5,7 @@ import pytest
 
 import nested_structs
 from nested_structs.archives import load_archive, repack
-from nested_structs.archives.unpacking import unpacked
+from nested_structs.archives.unpacking import unpack
 from nested_structs.archives.weights import read_weights, save
 from nested_structs.compounds.ensemble import vote
 from nested_structs.errors import InputError
@@ -60,7 +60,7 @@ def scored(model):
 
 def copied(archive, folder, **reader):
     """An archive as a folder, with other settings for its reader."""
-    with unpacked(archive, False) as files:
+    with unpack(archive, False) as files:
         shutil.copytree(files, folder)
     config = json.loads((folder / "config.json").read_text())
     config["dataset_reader"] |= reader

@@ -12,7 +12,7 @@ from torch import Tensor
 from nested_structs.compounds.links import link_names
 from nested_structs.compounds.model import CompoundBatch, CompoundModel
 from nested_structs.structures import Compound
-from nested_structs.structures.arcs import Arc, repaired_tree
+from nested_structs.structures.arcs import Arc, repair_tree
 
 
 class _Bilinear(torch.nn.Bilinear):
@@ -106,4 +106,4 @@ class CompoundDependencyParser(CompoundModel[_Parsed]):
             [Arc(head, labels[link]) for head, link in zip(*row, strict=True)]
             for row in zip(scores.heads.tolist(), scores.links.tolist(), strict=True)
         ]
-        return [[repaired_tree(arcs[at], start, end)] for at, start, end in batch.places]
+        return [[repair_tree(arcs[at], start, end)] for at, start, end in batch.places]

@@ -11,7 +11,7 @@ from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder, TokenEmbedder
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from nested_structs.baselines.span_scorers import SpanScorer, following
+from nested_structs.baselines.span_scorers import SpanScorer, gather_following
 from nested_structs.entities.gold import types_by_span
 from nested_structs.entities.model import EntityBatch, EntityModel
 from nested_structs.entities.token_encoder import TokenEncoders
@@ -61,7 +61,7 @@ class SpanClassifier(EntityModel[Tensor]):
         return self.scorer(states, min(self._max_width or longest, longest)).float()
 
     def compute_loss(self, scores: Tensor, batch: EntityBatch) -> Tensor:
-        is_span = following(batch.mask, scores.size(2))
+        is_span = gather_following(batch.mask, scores.size(2))
         labels = torch.full_like(is_span, _NO_ENTITY, dtype=torch.long)
         for row, expected in enumerate(batch.gold or ()):
             for (start, end), types in types_by_span(self.reachable(expected)).items():
@@ -76,7 +76,7 @@ class SpanClassifier(EntityModel[Tensor]):
     def decode_scores(self, scores: Tensor, batch: EntityBatch) -> list[list[Span]]:
         """Each span's likeliest set of types, where some threshold could keep it."""
         best, tags = scores.softmax(-1)[..., 1:].max(-1)
-        kept = following(batch.mask, scores.size(2)) & (best >= self.metric.thresholds[0])
+        kept = gather_following(batch.mask, scores.size(2)) & (best >= self.metric.thresholds[0])
         found: list[list[Span]] = [[] for _ in scores]
         for (row, start, extent), tag, score in zip(
             kept.nonzero().tolist(), tags[kept].tolist(), best[kept].tolist(), strict=True

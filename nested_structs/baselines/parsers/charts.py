@@ -128,7 +128,7 @@ def make_gold_labels(gold: Spans, length: int, device: torch.device) -> Tensor:
     return table.index_put_((rows, starts, ends - starts - 1), labels)
 
 
-def observed(scores: Tensor, labels: Tensor, gold: Spans, smoothing: float = 0.0) -> Tensor:
+def mask_unobserved(scores: Tensor, labels: Tensor, gold: Spans, smoothing: float = 0.0) -> Tensor:
     """Span scores under which `inside` sums the trees that hold the gold spans and no others.
 
     `scores` are (batch, start, extent, labels), and each span takes its one of `labels`. A span

@@ -12,8 +12,8 @@ from nested_structs.baselines.parsers.charts import (
     force_root,
     lexicalized_inside,
     make_gold_labels,
+    mask_unobserved,
     maximum,
-    observed,
 )
 from nested_structs.baselines.parsers.parser import (
     NO_LABEL,
@@ -77,7 +77,7 @@ class LexicalizedParser(SpanParser):
         # With the penalised trees as a fixed target, the gradient of the divergence from them and
         # that of the gold's likelihood add up to the gradient of this one total.
         of_gold, marginals = _compute_log_partition(
-            observed(scores.spans, is_gold.long(), gold),
+            mask_unobserved(scores.spans, is_gold.long(), gold),
             scores.arcs,
             lengths,
             passing_on=is_gold * -self._head_penalty,

@@ -12,11 +12,11 @@ from nested_structs.baselines.parsers.charts import (
     force_root,
     inside,
     make_gold_labels,
+    mask_unobserved,
     maximum,
-    observed,
 )
 from nested_structs.baselines.parsers.parser import Sequences, SpanParser, Spans, group_by_sequence
-from nested_structs.baselines.span_scorers import BiaffineSpanScorer, SpanScorer, following
+from nested_structs.baselines.span_scorers import BiaffineSpanScorer, SpanScorer, gather_following
 
 
 @SpanParser.register("tree_crf")
@@ -57,14 +57,16 @@ class PartiallyObservedTreeCrf(SpanParser):
         scores = self.scorer(sequences.states, length).float()
         if not self._normalize:
             return scores
-        is_span = following(sequences.mask, length)[..., None]
+        is_span = gather_following(sequences.mask, length)[..., None]
         weights = is_span / (is_span.sum((1, 2), keepdim=True) * scores.size(-1))
         centred = scores - (weights * scores).sum((1, 2, 3), keepdim=True)
         return centred * ((weights * centred**2).sum((1, 2, 3), keepdim=True) + 1e-6).rsqrt()
 
     def loss(self, scores: Tensor, lengths: list[int], gold: Spans) -> Tensor:
         labels = make_gold_labels(gold, max(lengths), scores.device)
-        both = torch.cat([scores.logsumexp(-1), observed(scores, labels, gold, self._smoothing)])
+        both = torch.cat(
+            [scores.logsumexp(-1), mask_unobserved(scores, labels, gold, self._smoothing)]
+        )
         of_all, of_gold = inside(both, lengths * 2, torch.logsumexp).chunk(2)
         return (of_all - of_gold).sum()
 

@@ -28,7 +28,7 @@ _NEEDLESS_WARNINGS = (
 def run(command: Callable[[], object]) -> None:
     """Ends the process with a few lines, and no traceback, for what is not a fault of ours."""
 
-    def explained() -> None:
+    def run_and_explain() -> None:
         try:
             command()
         except ProcessExitedException as error:
@@ -36,7 +36,7 @@ def run(command: Callable[[], object]) -> None:
 
     # Otherwise a spawned worker looks for Python's own modules in the working folder first.
     with environment("PYTHONSAFEPATH", "1"):
-        if status := run_command("allennlp", explained, ConfigurationError):
+        if status := run_command("allennlp", run_and_explain, ConfigurationError):
             sys.exit(status)
 
 

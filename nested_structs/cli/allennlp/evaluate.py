@@ -14,7 +14,7 @@ from allennlp.evaluation import Evaluator
 from allennlp.models import Archive
 from allennlp.predictors import Predictor
 
-from nested_structs.archives import chosen_device, load_archive
+from nested_structs.archives import choose_device, load_archive
 from nested_structs.archives.layout import strings
 from nested_structs.archives.loading import use_int8
 from nested_structs.archives.unpacking import MODEL_NAMES, locate
@@ -42,7 +42,7 @@ def evaluate_from_args(args: argparse.Namespace) -> dict[str, Any]:
     inputs = _parse_inputs(args.input_file)
     metrics_files = _name_outputs(args.output_file, inputs, args.auto_names, "METRICS")
     prediction_files = _name_outputs(args.predictions_output_file, inputs, args.auto_names, "PREDS")
-    device = chosen_device(args.cuda_device, args.int8)
+    device = choose_device(args.cuda_device, args.int8)
     archive = load_archive(
         args.archive_file, device, args.overrides, args.trust_archive, args.weights_file
     )

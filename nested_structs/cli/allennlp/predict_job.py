@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nested_structs import __version__
 from nested_structs.archives import layout
-from nested_structs.archives.loading import chosen_device
+from nested_structs.archives.loading import choose_device
 from nested_structs.archives.safety import is_trusted
 from nested_structs.archives.unpacking import list_archives, locate
 from nested_structs.archives.weights import weights_in
@@ -25,7 +25,7 @@ _BY_CONTENT |= {"rules", "vocabulary"}
 
 def describe_job(args: argparse.Namespace, source: str) -> Job:
     """Describes what the command asks for. `source` is where the input lies on this machine."""
-    device = chosen_device(args.cuda_device, args.int8)
+    device = choose_device(args.cuda_device, args.int8)
     options = {
         f"--{name.replace('_', '-')}": value
         for name, value in vars(args).items()

@@ -9,7 +9,7 @@ from typing import Any
 from nested_structs.errors import InputError, Location
 from nested_structs.scoring.breakdowns import Report
 from nested_structs.scoring.fractions import share
-from nested_structs.scoring.mentions import entity_mentions, overlapping, standings
+from nested_structs.scoring.mentions import entity_mentions, find_overlaps, standings
 from nested_structs.structures import Document, Notice, Span
 from nested_structs.structures.compounds import check_compound
 
@@ -59,7 +59,7 @@ class Tally:
             self.counts["depths"][standing.depth] += 1
             self.counts["mentions"][hash(_get_words(document, mention))] += 1
             sums["nested"] += standing.nesting != "flat"
-        for outer, inner in overlapping(mentions):
+        for outer, inner in find_overlaps(mentions):
             if outer.strictly_contains(inner):
                 sums["pairs"] += 1
                 sums["left"] += outer.start == inner.start

@@ -14,7 +14,7 @@ from nested_structs.corpora.recipes.dcs_repairs import repair
 from nested_structs.errors import InputError
 from nested_structs.structures import Analysis, Document
 from nested_structs.text.sanskrit.joining import join
-from nested_structs.text.sanskrit.junctions import FINALS, PrintedWord, printed_words
+from nested_structs.text.sanskrit.junctions import FINALS, PrintedWord, read_printed_words
 from nested_structs.text.sanskrit.plain_iast import iast_to_slp1, slp1_to_iast
 from nested_structs.text.sanskrit.sounds import VOWELS, pausal
 
@@ -129,7 +129,7 @@ def _read(line: Line) -> tuple[str, str, str | None]:
     if "_" in line.id:
         return _join_by_rule(line)
     text = _to_slp1(line.text)
-    letters = printed_words(text.replace("'", "a").split())
+    letters = read_printed_words(text.replace("'", "a").split())
     found = [
         _segment_word(spelling, tuple(word.segments))
         for spelling, word in zip(letters, line.words, strict=True)

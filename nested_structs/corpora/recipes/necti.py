@@ -9,8 +9,8 @@ from nested_structs.corpora.recipe import Corpus, Request, Splits, read_file
 from nested_structs.errors import InputError, Location
 from nested_structs.structures import Document
 from nested_structs.structures.brackets import write_brackets
-from nested_structs.structures.compounds import hyphenated
-from nested_structs.text.sanskrit.joining import join, printed_members
+from nested_structs.structures.compounds import join_with_hyphens
+from nested_structs.text.sanskrit.joining import join, print_members
 
 logger = logging.getLogger(__name__)
 
@@ -48,8 +48,8 @@ def _read(path: Path) -> list[Document]:
 
 def _add_printed_text(sentence: Document) -> Document:
     """Returns the sentence with a text that the rules of sandhi have made of its words."""
-    marked = hyphenated(sentence.tokens, sentence)
-    text, offsets = join(printed_members(marked))
+    marked = join_with_hyphens(sentence.tokens, sentence)
+    text, offsets = join(print_members(marked))
     return replace(sentence, text=text, segmented=marked, offsets=offsets)
 
 

@@ -10,7 +10,7 @@ from nested_structs.errors import InputError, Location
 from nested_structs.formats import offsets
 from nested_structs.formats.annotation import common
 from nested_structs.formats.entities import span_notes
-from nested_structs.formats.json_stream import any_record, first_item, has_keys, quoted_mention
+from nested_structs.formats.json_stream import any_record, first_item, has_keys, read_quoted_mention
 from nested_structs.formats.offsets import UTF16, Quoted, Unit, Units
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.target import Target
@@ -48,7 +48,7 @@ def _read_record(record: Any, location: Location, units: Units) -> Document:
     document = text_document(text, location, doc_id=fields.identifier(record, "doc_id"))
     document.extra = fields.others(record, (text_key, *keys))
     items = [item for key in keys for item in record[key]]
-    quoted = [quoted_mention(item, "start_offset", "end_offset") for item in items]
+    quoted = [read_quoted_mention(item, "start_offset", "end_offset") for item in items]
     if is_ours:
         mentions = _restore_mentions(document, quoted, ours, units)
     else:

@@ -12,7 +12,7 @@ from nested_structs.formats.json_stream import (
     first_item,
     has_keys,
     note_unread,
-    quoted_mention,
+    read_quoted_mention,
     token_offsets,
 )
 from nested_structs.formats.offsets import Units, count_characters, parse_json
@@ -74,7 +74,7 @@ def _read_task(record: Any, location: Location, units: Units) -> Document:
     accepted = [_add_characters(span, record) for span in spans if _is_accepted(span)]
     if len(accepted) < len(spans):
         note_unread(document, f"{len(spans) - len(accepted)} span(s) that were not accepted")
-    quoted = [quoted_mention(span, used=(*_TOKEN_KEYS, _GROUP_KEY)) for span in accepted]
+    quoted = [read_quoted_mention(span, used=(*_TOKEN_KEYS, _GROUP_KEY)) for span in accepted]
     groups = [optional(span, _GROUP_KEY, int) if type(span) is dict else None for span in accepted]
     mentions = common.join_pieces(count_characters(document, quoted, record, units), groups)
     return common.restore_compounds(set_character_mentions(document, mentions))

@@ -21,10 +21,10 @@ from nested_structs.structures.arcs import (
     GLOBAL_ROOT,
     NO_RELATION,
     Arc,
-    repaired_tree,
+    repair_tree,
     to_arcs,
 )
-from nested_structs.structures.brackets import hyphenated_text
+from nested_structs.structures.brackets import write_hyphenated_text
 from nested_structs.structures.compounds import check_compound
 from nested_structs.structures.mentions import check_sentence_length
 
@@ -92,7 +92,7 @@ def read_blocks(
         if block.comments.keys() & {"newdoc", "newdoc id"}:
             doc_id = block.comments.get("newdoc id")
         try:
-            document = parse(_checked(block, columns))
+            document = parse(_check_block(block, columns))
         except InputError as error:
             yield error
         else:
@@ -141,7 +141,7 @@ def _blocks(lines: Iterator[Line], split: Splitter, columns: int) -> Iterator[Bl
         yield block
 
 
-def _checked(block: Block, columns: int) -> Block:
+def _check_block(block: Block, columns: int) -> Block:
     """The block with only the rows of words."""
     rows: list[tuple[list[str], Location]] = []
     for cells, location in block.rows:
@@ -165,7 +165,7 @@ def compound_document(rows: Sequence[Row], location: Location) -> Document:
     if last.form == GLOBAL_FORM or (last.head == "0" and last.label.lower() == GLOBAL_ROOT):
         rows = rows[:-1]
     document = Document([row.form for row in rows], compounds=_extents(rows), location=location)
-    document.text, document.offsets = hyphenated_text(document)
+    document.text, document.offsets = write_hyphenated_text(document)
     _set_trees(document, rows)
     return document
 
@@ -196,7 +196,7 @@ def _set_trees(document: Document, rows: Sequence[Row]) -> None:
     compounds = document.compounds or []
     for index, compound in enumerate(compounds):
         if any(row.head != EMPTY for row in rows[compound.start : compound.end]):
-            compounds[index] = repaired_tree(arcs, compound.start, compound.end)
+            compounds[index] = repair_tree(arcs, compound.start, compound.end)
             check_compound(compounds[index], rows[compound.start].location)
     parsed = Document(document.tokens, compounds=[each for each in compounds if each.spans])
     pairs = zip(rows, arcs, to_arcs(parsed), strict=True)

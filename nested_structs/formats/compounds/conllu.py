@@ -27,7 +27,7 @@ from nested_structs.formats.tables.grid import Splitter
 from nested_structs.formats.target import Target
 from nested_structs.structures import Analysis, Document
 from nested_structs.structures.arcs import COMPOUND_ROOT, GLOBAL_ROOT, NO_RELATION, to_arcs
-from nested_structs.structures.brackets import hyphenated_text
+from nested_structs.structures.brackets import write_hyphenated_text
 from nested_structs.structures.compounds import check_compound, parse_link
 from nested_structs.text.tokens import align
 
@@ -117,7 +117,7 @@ def _write(documents: Iterable[Document], target: Target) -> None:
 
 
 def _comments(document: Document, target: Target) -> Iterator[str]:
-    text = hyphenated_text(document)[0] if document.text is None else document.text
+    text = write_hyphenated_text(document)[0] if document.text is None else document.text
     for key, value in (("doc_id", document.doc_id), ("script", document.script), ("text", text)):
         if value is not None:
             line = _LINE_BREAK.sub(" ", value).strip()

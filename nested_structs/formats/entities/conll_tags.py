@@ -59,7 +59,7 @@ def decode(rows: Sequence[Row]) -> list[Run]:
         if not any(row):
             open_runs = {}
             continue
-        continued = _continued(row, open_runs, runs, by_column=None in row or not is_ragged)
+        continued = _continue_runs(row, open_runs, runs, by_column=None in row or not is_ragged)
         open_runs = {}
         for column, tag in enumerate(row):
             if tag is None:
@@ -74,7 +74,7 @@ def decode(rows: Sequence[Row]) -> list[Run]:
     return sorted(runs, key=lambda run: (run.start, -run.end))
 
 
-def _continued(
+def _continue_runs(
     row: Row, open_runs: dict[int, int], runs: list[Run], by_column: bool
 ) -> dict[int, int]:
     """For the columns of `row` that continue a mention, the mention's index in `runs`.

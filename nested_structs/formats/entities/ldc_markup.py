@@ -48,12 +48,12 @@ def read_marked_up(
     A blank line stands for the tags between passages, and references such as `&amp;` are decoded.
     """
     raw = min(_spellings(read_text(path)), key=lambda raw: _mismatches(raw, markup, quotations))
-    counted = _counted(raw, markup)
+    counted = _strip_uncounted(raw, markup)
     notices: list[Notice] = []
-    extents = [_checked_extent(counted, quotation, path, notices) for quotation in quotations]
+    extents = [_check_extent(counted, quotation, path, notices) for quotation in quotations]
     text, origins = _plain_text(counted, _passages(raw, markup, extents))
     mentions = [
-        replace(quotation.mention, pieces=[_moved(extent, text, origins)])
+        replace(quotation.mention, pieces=[_move_extent(extent, text, origins)])
         for quotation, extent in zip(quotations, extents, strict=True)
     ]
     document = text_document(text, location, doc_id=doc_id, notices=notices)
@@ -66,12 +66,12 @@ def _spellings(raw: str) -> list[str]:
     return list(dict.fromkeys([raw, unix, _DECLARATION.sub("", unix)]))
 
 
-def _counted(raw: str, markup: Markup) -> str:
+def _strip_uncounted(raw: str, markup: Markup) -> str:
     return raw if markup.counts_tags else TAG.sub("", raw)
 
 
 def _mismatches(raw: str, markup: Markup, quotations: Sequence[Quotation]) -> int:
-    counted = _counted(raw, markup)
+    counted = _strip_uncounted(raw, markup)
     return sum(not _says(counted, each.mention.pieces[0], each.string) for each in quotations)
 
 
@@ -86,9 +86,7 @@ def _gist(string: str) -> str:
     return "".join(string.split())
 
 
-def _checked_extent(
-    counted: str, quotation: Quotation, path: Path, notices: list[Notice]
-) -> Extent:
+def _check_extent(counted: str, quotation: Quotation, path: Path, notices: list[Notice]) -> Extent:
     """The mention's own characters, or else, with a notice, the nearest that say its string."""
     mention, string = quotation
     start, end = mention.pieces[0]
@@ -143,7 +141,7 @@ def _plain_text(counted: str, passages: Iterator[Extent]) -> tuple[str, list[int
     return "".join(pieces), origins
 
 
-def _moved(extent: Extent, text: str, origins: list[int]) -> Extent:
+def _move_extent(extent: Extent, text: str, origins: list[int]) -> Extent:
     """Counted characters as characters of the plain text, without white space at their ends."""
     start, end = bisect_left(origins, extent[0]), bisect_left(origins, extent[1])
     surface = text[start:end]

@@ -9,7 +9,7 @@ from nested_structs.formats.json_stream import (
     first_item,
     has_keys,
     note_unread,
-    quoted_mention,
+    read_quoted_mention,
     token_offsets,
 )
 from nested_structs.formats.offsets import Quoted, Units, count_characters, parse_json
@@ -81,7 +81,7 @@ def _read_record(record: Any, location: Location, units: Units) -> Document:
 
 
 def _read_span(item: Any) -> Quoted:
-    mention, quotation = quoted_mention(item)
+    mention, quotation = read_quoted_mention(item)
     if isinstance(mention.extra.get("kb_id"), str):
         kb_id = mention.extra["kb_id"]
         mention.identifier = None if kb_id in NO_LINK else kb_id

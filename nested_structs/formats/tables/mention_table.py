@@ -11,12 +11,12 @@ from typing import IO, Any, NamedTuple
 
 from nested_structs.formats.tables.columns import to_json_value
 from nested_structs.structures import Document, Span
-from nested_structs.structures.nesting import nested_spans
+from nested_structs.structures.nesting import nest_spans
 from nested_structs.structures.sections import sections_of
 from nested_structs.structures.verses import VERSE, find_verse
 from nested_structs.text.sanskrit.labels import LABELS
 from nested_structs.text.sentences import split_sentences
-from nested_structs.text.tokens import joined_offsets
+from nested_structs.text.tokens import compute_joined_offsets
 
 HOLDS = (
     "entities",
@@ -188,11 +188,11 @@ def _describe_mentions(
     document: Document, number: int
 ) -> Iterator[tuple[list[Cell], dict[str, Any]]]:
     """Yields the cells of each mention's fixed columns, and its further keys."""
-    spans, parents = nested_spans(document)
+    spans, parents = nest_spans(document)
     if not spans:
         return
     doc_id = escape_surrogates(str(number) if document.doc_id is None else document.doc_id)
-    offsets = joined_offsets(document.tokens) if document.text is None else document.offsets
+    offsets = compute_joined_offsets(document.tokens) if document.text is None else document.offsets
     sections = sections_of(document)
     section_starts = [section.start_char for section in sections]
     edges = [0, *(end for _, end in find_sentences(document))]
@@ -260,7 +260,7 @@ def find_sentences(document: Document) -> list[tuple[int, int]]:
         return document.sentences
     text, offsets = document.text, document.offsets
     if text is None or offsets is None:
-        text, offsets = " ".join(document.tokens), joined_offsets(document.tokens)
+        text, offsets = " ".join(document.tokens), compute_joined_offsets(document.tokens)
     return split_sentences(text, offsets, starts=[s.start_char for s in sections_of(document)])
 
 

@@ -13,7 +13,7 @@ from nested_structs.serving.correcting.models import Models, paraphrase
 from nested_structs.structures import Compound, Document
 from nested_structs.structures.brackets import parse_hyphenated
 from nested_structs.structures.checking import PERSON
-from nested_structs.structures.compounds import hyphenated, shifted
+from nested_structs.structures.compounds import join_with_hyphens, shifted
 from nested_structs.structures.constraints import CONSTRAINTS, are_constraints
 from nested_structs.structures.sanskrit_words import find_compounds, foreign_tokens, mark_foreign
 from nested_structs.text.sanskrit.cuts import place_cut
@@ -90,7 +90,7 @@ def recut(document: Document, number: int, typed: str, models: Models) -> Docume
 def _read_cut(cut: str, printed: str, script: str) -> list[str]:
     """Returns the segments of a cut. They may emend the printed word, but must resemble it."""
     parts = parse_hyphenated(cut, script=script)
-    if not parts.tokens or hyphenated(parts.tokens, parts) != cut:
+    if not parts.tokens or join_with_hyphens(parts.tokens, parts) != cut:
         raise InputError("a cut has only letters, with one hyphen or space between two parts")
     letters = ("".join(to_slp1(words, script)) for words in (parts.tokens, [printed]))
     if Indel.normalized_similarity(*letters) < _LEAST_LIKENESS:

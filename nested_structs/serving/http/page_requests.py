@@ -30,7 +30,7 @@ from nested_structs.structures.checking import PERSON, get_checked, has_labels, 
 from nested_structs.structures.records import from_record, to_record
 from nested_structs.structures.sanskrit_words import NOT_SANSKRIT, survey_schemes
 from nested_structs.text.sanskrit.scripts import script_name
-from nested_structs.text.tokens import joined_offsets
+from nested_structs.text.tokens import compute_joined_offsets
 from nested_structs.viewer.drawing import Filter, create_drawings
 from nested_structs.viewer.page import draw_view
 
@@ -169,7 +169,9 @@ class PageRequests:
             raise item
         check_writable(to_record(item))
         if item.text is None and self._task == "entities":  # Corrections count characters.
-            item = replace(item, text=" ".join(item.tokens), offsets=joined_offsets(item.tokens))
+            item = replace(
+                item, text=" ".join(item.tokens), offsets=compute_joined_offsets(item.tokens)
+            )
         if script and self._task != "entities":
             item.script = item.script or script_name(script)
         if self._task == "entities":

@@ -58,13 +58,13 @@ def predict(
     with_json : whether to add the column `json`.
     load_options : those of `load`, such as `then` and `rules`; but not `cuda_device` or `workers`.
     """
-    from nested_structs.archives.loading import chosen_device
+    from nested_structs.archives.loading import choose_device
 
     ray = import_ray()
     for ours, rays in _RAY_DECIDES.items():
         if ours in load_options:
             raise InputError(f"Ray places the work: pass {rays} in place of {ours}")
-    device = chosen_device(0 if num_gpus else -1, load_options.get("int8"))
+    device = choose_device(0 if num_gpus else -1, load_options.get("int8"))
     if schema := dataset.schema():
         find_text_columns(dict(zip(schema.names, schema.types, strict=True)), text_field)
     spec = describe_pipeline(model, cuda_device=device, **load_options).read_files()

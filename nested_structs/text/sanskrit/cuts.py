@@ -2,8 +2,8 @@
 
 from difflib import SequenceMatcher
 
-from nested_structs.text.sanskrit.joining import join, printed_members
-from nested_structs.text.sanskrit.scripts import Places, read_word, typed_letters
+from nested_structs.text.sanskrit.joining import join, print_members
+from nested_structs.text.sanskrit.scripts import Places, read_typed_letters, read_word
 from nested_structs.text.sanskrit.words import find_words, outline
 from nested_structs.text.tokens import Offsets
 
@@ -20,7 +20,7 @@ def place_cut(printed: str, cut: str, script: str) -> Offsets:
     offsets, compounds = find_words(outline(cut, script))
     inner = {n for start, end in compounds for n in range(start, end - 1)}
     forms = [read_word(cut[start:end], script).replace("'", "a") or "a" for start, end in offsets]
-    joined = join(printed_members("".join(f + " -"[n in inner] for n, f in enumerate(forms))))
+    joined = join(print_members("".join(f + " -"[n in inner] for n, f in enumerate(forms))))
     letters, places = _read_letters(printed, script)
     if not letters:
         return [(0, len(printed))] * len(offsets)
@@ -39,7 +39,7 @@ def _read_letters(text: str, script: str) -> tuple[str, Places]:
     letters = ""
     places: Places = ()
     for start, end in find_words(outline(text, script))[0]:
-        own, own_places = typed_letters(text[start:end], script)
+        own, own_places = read_typed_letters(text[start:end], script)
         letters += own
         places += tuple((start + first, start + last) for first, last in own_places)
     return letters, places

@@ -50,7 +50,7 @@ def join(segmented: str) -> Joined:
     """Prints segments as a Roman edition does: `rAmaH ca sItA-ISaH` gives `rAmaS ca sIteSaH`.
 
     A space stays unless two vowels fuse across it, and `-` and `+` leave no trace. A member is
-    taken as it is printed; see `printed_members`. Exceptions that depend on grammar, as that of
+    taken as it is printed; see `print_members`. Exceptions that depend on grammar, as that of
     the dual, are not known.
     """
     text, previous = "", ""
@@ -74,7 +74,7 @@ def join(segmented: str) -> Joined:
     return Joined(text, offsets)
 
 
-def printed_members(segmented: str) -> str:
+def print_members(segmented: str) -> str:
     """The text with each member respelled by `member_of_stem`."""
     return _MEMBER.sub(lambda found: member_of_stem(*found.groups()), segmented)
 

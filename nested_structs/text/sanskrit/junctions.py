@@ -181,7 +181,7 @@ class PrintedWord(NamedTuple):
                     yield Piece(start, end, start_rule, end_rule)
 
 
-def printed_words(words: Sequence[str]) -> Iterator[PrintedWord]:
+def read_printed_words(words: Sequence[str]) -> Iterator[PrintedWord]:
     """The words of a line, each among its neighbours."""
     padded = PAUSE * 2 + "".join(words) + PAUSE * 2
     start = 2

@@ -125,7 +125,7 @@ def is_plainly_spelt(word: str) -> bool:
 
 
 @lru_cache(maxsize=2**13)
-def typed_letters(word: str, script: str) -> tuple[str, Places]:
+def read_typed_letters(word: str, script: str) -> tuple[str, Places]:
     """Returns a word in SLP1, with `'` for an avagraha; and the characters that spell each letter.
 
     A consonant of an Indic script shares its place with its vowel.
@@ -136,7 +136,7 @@ def typed_letters(word: str, script: str) -> tuple[str, Places]:
     if _MARK.search(word):
         marked = {place for mark in _MARK.finditer(word) for place in range(*mark.span())}
         kept = [place for place in range(len(word)) if place not in marked]
-        letters, places = typed_letters("".join(word[place] for place in kept), script)
+        letters, places = read_typed_letters("".join(word[place] for place in kept), script)
         return letters, tuple((kept[start], kept[end - 1] + 1) for start, end in places)
     letters = read_word(word, script)
     if letters == word:

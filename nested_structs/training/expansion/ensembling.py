@@ -13,9 +13,9 @@ from allennlp.data import DataLoader, DatasetReader
 from allennlp.models import Model
 from allennlp.training.util import create_serialization_dir, evaluate
 
-from nested_structs.archives import archive_model, chosen_device, layout, load_archive
+from nested_structs.archives import archive_model, choose_device, layout, load_archive
 from nested_structs.archives.safety import is_trusted
-from nested_structs.archives.unpacking import MODEL_NAMES, unpacked
+from nested_structs.archives.unpacking import MODEL_NAMES, unpack
 from nested_structs.archives.weights import save
 from nested_structs.compounds.model import CompoundModel
 from nested_structs.entities.model import EntityModel
@@ -91,7 +91,7 @@ class EnsembleBuilder:
         """Loads a member, and renames its transformers: two members may use one name for two."""
         archive = load_archive(name)
         new_names = {}
-        with unpacked(name, is_trusted(False)) as files:
+        with unpack(name, is_trusted(False)) as files:
             for old, place in layout.read_transformers(files).items():
                 new_names[old] = Path(folder.name, f"{place.name}-{Path(old).name}")
                 self._transformers[str(new_names[old])] = shutil.copytree(
@@ -127,7 +127,7 @@ class EnsembleBuilder:
         if isinstance(self._model, EntityModel):
             self._model.chooses_threshold = True
             self._model.threshold_smoothing = self._smoothing
-        device = chosen_device(None)
+        device = choose_device(None)
         return evaluate(self._model.cuda(device) if device >= 0 else self._model, loader, device)
 
 

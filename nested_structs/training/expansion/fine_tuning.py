@@ -14,10 +14,10 @@ from allennlp.models import Model
 
 from nested_structs.archives import layout, load_archive
 from nested_structs.archives.safety import is_trusted
-from nested_structs.archives.unpacking import unpacked
+from nested_structs.archives.unpacking import unpack
 from nested_structs.archives.weights import read_weights, set_weights, weights_in
 from nested_structs.archives.writing import copy_atomically
-from nested_structs.compat.sandbox import building_saved_model
+from nested_structs.compat.sandbox import guard_saved_model
 from nested_structs.errors import InputError, Location
 from nested_structs.nn.ensemble import Ensemble
 
@@ -45,7 +45,7 @@ def expand_fine_tuning(config: layout.Config) -> layout.Config:
     if isinstance(reader, dict) and "type" not in reader:  # It holds changes to the archive's.
         base |= {name: {**base[name], **reader} for name in layout.READERS if name in base}
         config = {key: value for key, value in config.items() if key != "dataset_reader"}
-    with unpacked(source, trusted) as folder:
+    with unpack(source, trusted) as folder:
         kept = _cache_archive_files(folder)
     readers = {name: base[name] for name in layout.READERS if name in base}
     expanded = {
@@ -112,7 +112,7 @@ class WarmStart(Model):
         trust: bool = False,
         serialization_dir: Optional[str] = None,
     ) -> Model:
-        with building_saved_model(), unpacked(archive_file, trust) as folder:
+        with guard_saved_model(), unpack(archive_file, trust) as folder:
             new = model.construct(vocab=vocab, serialization_dir=serialization_dir)
             # The same model with the old vocabulary shows which sizes the vocabulary decides.
             directory = str(folder / layout.VOCABULARY)

@@ -16,7 +16,7 @@ from allennlp.data import DatasetReader, Instance
 from allennlp.predictors import Predictor
 from more_itertools import constrained_batches
 
-from nested_structs.archives import chosen_device, load_archive
+from nested_structs.archives import choose_device, load_archive
 from nested_structs.archives.card import types_of
 from nested_structs.compounds.reader import CompoundReader
 from nested_structs.entities.reader import EntityReader
@@ -26,7 +26,7 @@ from nested_structs.formats import read_records
 from nested_structs.sandhi.labelled import read_printed
 from nested_structs.sandhi.reader import SandhiReader
 from nested_structs.sandhi.spelling import standardise
-from nested_structs.sandhi.typed import split_lines, typed_words, write_line
+from nested_structs.sandhi.typed import read_typed_words, split_lines, write_line
 from nested_structs.structures import Document
 from nested_structs.structures.brackets import gaps
 from nested_structs.structures.compounds import coarse_label
@@ -53,7 +53,7 @@ class Teacher:
     ) -> None:
         self._reader = reader
         self._task, arguments = _detect_task(reader)
-        archive = load_archive(name, chosen_device(cuda_device))
+        archive = load_archive(name, choose_device(cuda_device))
         if archive.model.default_predictor != f"nested_{self._task}":
             message = f"the teacher must be a model of the student's task, {self._task}"
             raise InputError(message, Location(name))
@@ -124,7 +124,7 @@ class Teacher:
     def _split_for_student(self, document: Document) -> list[Document]:
         """Returns what the student can learn from: lines for sandhi, and no empty parse."""
         if isinstance(self._reader, SandhiReader):
-            lines = split_lines(document.text or "", typed_words(document))
+            lines = split_lines(document.text or "", read_typed_words(document))
             texts = standardise(list(map(write_line, lines)))
             return [self._predictor.prepare(_make_line(text)) for text in texts]
         return [document] if self._task == "entities" or document.compounds else []
