@@ -129,15 +129,12 @@ def transformer(rounds: int) -> Report:
 
 def command_line(rounds: int) -> Report:
     """All of `allennlp predict` on a file, on ten copies of it, and on those with two workers."""
-    report = {}
-    for model, data in (("builtin:genia", ABSTRACTS), ("builtin:necti", NECTI)):
-        commands = {
-            "once": _predict(model, _write_texts(data)),
-            "ten_times": _predict(model, tenfold := _write_texts(data, 10)),
-            "two_workers": _predict(model, tenfold, "--workers", 2),
-        }
-        report[model] = measure_in_turns(commands, rounds)
-    return report
+    commands = {
+        "once": _predict("builtin:genia", _write_texts(ABSTRACTS)),
+        "ten_times": _predict("builtin:genia", tenfold := _write_texts(ABSTRACTS, 10)),
+        "two_workers": _predict("builtin:genia", tenfold, "--workers", 2),
+    }
+    return measure_in_turns(commands, rounds)
 
 
 def server(rounds: int) -> Report:
