@@ -8,7 +8,7 @@ import json
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 
-import huggingface_hub
+import huggingface_hub.constants
 from allennlp.commands import main
 
 assert huggingface_hub.constants.ENDPOINT.startswith("http://127.0.0.1:")

@@ -20,8 +20,9 @@ CONFIGS = ROOT / "training_config"
 TRAIN = str(ROOT / "fixtures/depnecti/train.txt")
 DEV = str(ROOT / "fixtures/depnecti/dev.txt")
 SHIPPED = [
-    # That one needs a lexicon, and test_lexicon.py trains it.
-    *set(CONFIGS.glob("**/depnecti_*.jsonnet")) - {CONFIGS / "depnecti_dcs.jsonnet"},
+    # Those need a lexicon or an archive. test_lexicon.py and test_every_config.py train them.
+    *set(CONFIGS.glob("**/depnecti_*.jsonnet"))
+    - {CONFIGS / "depnecti_dcs.jsonnet", CONFIGS / "depnecti_verse.jsonnet"},
     *CONFIGS.glob("baselines/*_compounds.jsonnet"),
     CONFIGS / "baselines/biaffine_parser.jsonnet",
 ]

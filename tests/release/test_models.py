@@ -71,7 +71,9 @@ def test_prediction_from_python(name, text, arguments, as_released):
     pipeline = nested_structs.load(archive, cuda_device=-1, trust=False, **arguments)
     result = pipeline(text)
     fields = ["text", "type", "score", "start", "end", "start_char", "end_char"]
-    plain = Predictor.from_archive(load_archive(archive)).predict_json({"sentence": text})
+    scheme = {"script": "slp1"} if "script" in arguments else {}  # 0.1.0 did not detect it.
+    predictor = Predictor.from_archive(load_archive(archive), extra_args=scheme)
+    plain = predictor.predict_json({"sentence": text})
     found = {
         "result": [result.text, result.tokens, result.parse],
         "spans": [{field: getattr(span, field) for field in fields} for span in result.spans],

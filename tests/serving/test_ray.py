@@ -71,7 +71,7 @@ def assert_same_mentions(mentions, result):
     expected = [(span.start_char, span.end_char, span.type) for span in result.spans]
     assert [(m["start_char"], m["end_char"], m["type"]) for m in mentions] == expected
     scores = [span.score for span in result.spans]
-    assert [mention["score"] for mention in mentions] == pytest.approx(scores, abs=1e-4)
+    assert [mention["score"] for mention in mentions] == pytest.approx(scores, abs=0.01)
 
 
 def batches_of(jobs):

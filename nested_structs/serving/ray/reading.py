@@ -30,7 +30,7 @@ _FEWEST_BLOCKS = 200
 def read_articles(source: PathName, format: str = "pubmed") -> Any:
     """Returns a lazy dataset with a row an article.
 
-    A damaged file gives the articles before the damage, and then a row with an `error`.
+    A damaged article gives a row with an `error`, and so does the end of a truncated file.
 
     # Parameters
 
