@@ -56,11 +56,11 @@ def test_the_script_is_named_and_can_be_changed(scholar):
     expect(scholar.page.locator(".ns-cut")).to_have_text("rājapuruṣaḥ")
 
 
-def test_typed_brackets_and_english_are_not_passed_over_in_silence(scholar):
+def test_typed_brackets_are_kept_and_english_is_pointed_out(scholar):
     scholar.analyse(
-        "<rāja-puruṣo>T6 gacchati\n\nrājā gacchati\nThis is a note in the English language."
+        "<rāja-puruṣo>K1 gacchati\n\nrājā gacchati\nThis is a note in the English language."
     )
-    expect(scholar.page.locator("#notices")).to_contain_text("brackets")
+    expect(scholar.page.locator(".ns-meanings")).to_contain_text("K1")
     scholar.press("j")
     expect(scholar.page.locator("#notices")).to_contain_text("does not seem to be Sanskrit: “This")
 
