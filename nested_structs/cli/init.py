@@ -20,7 +20,7 @@ from nested_structs.corpora.planning.splits import (
 from nested_structs.corpora.planning.survey import Survey, has_gpu
 from nested_structs.corpora.preparation import write_splits
 from nested_structs.errors import InputError
-from nested_structs.files import atomic_folder
+from nested_structs.files import BUILTIN_LINKER, atomic_folder
 from nested_structs.structures import Document
 from nested_structs.structures.checking import get_checked
 
@@ -90,7 +90,7 @@ def _write_serve_command(run: str, documents: list[Document]) -> str:
     if any(document.segmented is not None for document in documents):
         models = ["builtin:sandhi", "--predictor-args", '{"cut": "nectis"}', "--then", run]
     elif any(span.identifier for document in documents for span in document.mentions):
-        models += ["--then", "builtin:linker"]
+        models += ["--then", BUILTIN_LINKER]
     return shlex.join(["nested-structs", "serve", *models])
 
 

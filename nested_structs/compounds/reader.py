@@ -1,6 +1,5 @@
 """Documents with compounds to instances, one a sentence."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from copy import copy
@@ -40,13 +39,13 @@ from nested_structs.structures.sanskrit_words import (
 )
 from nested_structs.text.sanskrit import scripts
 from nested_structs.text.sanskrit.sounds import plain_member, plain_word
+from nested_structs.text.sanskrit.words import STOP
 
 MAX_COMPONENTS = 64
 GLOBAL_TOKEN = "GLOBAL"
 
 _GLOBAL = Token(GLOBAL_TOKEN, tag_=GLOBAL_TOKEN, pos_=GLOBAL_TOKEN)
 _MAX_WORDS = 256
-_STOP = re.compile(r"[।॥|/.?!\n]")
 _RECORDS_AT_ONCE = 2000
 _LARGEST_ENCODED_SIZE = 10
 _FARTHEST_ENCODED_EDGE = 4
@@ -295,6 +294,6 @@ def _split_sentences(document: Document) -> list[tuple[int, int]]:
     }
     edges = [0]
     for token, gap in enumerate(gaps(document)[1:-1], 1):
-        if token not in inside and (token - edges[-1] >= _MAX_WORDS or _STOP.search(gap)):
+        if token not in inside and (token - edges[-1] >= _MAX_WORDS or STOP.search(gap)):
             edges.append(token)
     return list(pairwise([*edges, size]))

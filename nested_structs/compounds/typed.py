@@ -34,7 +34,7 @@ def take_constraints(document: Document, script: Optional[str]) -> tuple[Documen
                 document.location,
             )
         return document, spans
-    text = " ".join(document.tokens) if document.text is None else document.text
+    text = document.get_text()
     if not has_typed_brackets(text):
         return document, spans
     typed = parse_brackets(text, document.location, partial=True, script=document.script or script)

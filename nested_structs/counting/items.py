@@ -3,12 +3,12 @@
 import html
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from nested_structs.structures import Compound, Document, Span
 from nested_structs.structures.brackets import write_brackets
+from nested_structs.structures.compounds import shifted
 from nested_structs.structures.identifiers import list_identifiers
 from nested_structs.structures.nesting import nest_spans
 from nested_structs.structures.verses import find_verse
@@ -156,6 +156,6 @@ class SanskritItems:
 
 def _bracket(compound: Compound, members: list[str]) -> str:
     """Returns a compound in bracket notation; nothing if it has not been parsed."""
-    spans = tuple(span.shifted(-compound.start) for span in compound.spans)
-    alone = replace(compound, start=0, end=len(members), spans=spans)
-    return write_brackets(Document(members, compounds=[alone])) if spans else ""
+    if not compound.spans:
+        return ""
+    return write_brackets(Document(members, compounds=[shifted(compound, -compound.start)]))

@@ -180,7 +180,7 @@ class EntityReader(DatasetReader):
         size = len(document.tokens)
         if size <= self._max_words and not self._retokenize:
             return [(0, size)] if size else []
-        text = " ".join(document.tokens) if document.text is None else document.text
+        text = document.get_text()
         offsets = document.offsets or compute_joined_offsets(document.tokens)
         starts = [section.start_char for section in sections_of(document)]
         return split_sentences(text, offsets, None, starts=starts, printed=self._normalize)

@@ -15,6 +15,9 @@ from nested_structs.files import CHUNK, MAX_RECORD_CHARACTERS
 from nested_structs.formats.source import Source
 from nested_structs.text.markup import named_characters
 
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+"""The characters that no XML file can hold."""
+
 _PROLOGUE = re.compile(
     r"(?:[\s\ufeff]+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+", re.DOTALL
 )

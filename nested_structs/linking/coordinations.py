@@ -66,8 +66,10 @@ def _split(document: Document, span: Span, index: Index) -> Sequence[_Conjunct]:
         return ()
     if (whole := index.find(document.mention_text(span))) and whole[0].score == 1:
         return ()
-    places = document.offsets or [(n, n + 1) for n in range(len(document.tokens))]
-    words = [_Word(token, *places[n]) for n, token in enumerate(tokens, span.start)]
+    places = [
+        document.offsets[n] if document.offsets else (n, n + 1) for n in range(span.start, span.end)
+    ]
+    words = [_Word(token, *place) for token, place in zip(tokens, places, strict=True)]
     groups = groupby(words, lambda word: word.text in _SEPARATORS)
     segments = [list(group) for is_separator, group in groups if not is_separator]
     if len(segments) < 2:

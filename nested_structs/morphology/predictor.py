@@ -1,6 +1,6 @@
 """Sanskrit with its sandhi undone in; each token's lemma and morphology out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any, Optional
 
@@ -13,6 +13,7 @@ from nested_structs.archives.loading import load_archive
 from nested_structs.morphology.model import Choice
 from nested_structs.morphology.reader import MorphologyReader, split_sentences
 from nested_structs.morphology.sentences import Reading, Sentence
+from nested_structs.nn.batching import group_by_length
 from nested_structs.nn.predictor import DocumentPredictor, check_k_best
 from nested_structs.structures import Analysis, Document
 from nested_structs.structures.analyses import analysis_record
@@ -78,25 +79,13 @@ class MorphologyPredictor(DocumentPredictor):
 
     def _choose(self, sentences: list[Sentence]) -> list[list[Choice]]:
         choices: list[list[Choice]] = [[] for _ in sentences]
-        for rows in self._make_batches(sentences):
+        lengths = [len(sentence.words) for sentence in sentences]
+        for rows in group_by_length(lengths, self.batch_words, self.batch_size):
             with torch.no_grad():
                 output = self._model([sentences[row] for row in rows])
             for row, found in zip(rows, output["choices"], strict=True):
                 choices[row] = found
         return choices
-
-    def _make_batches(self, sentences: list[Sentence]) -> Iterator[list[int]]:
-        """Yields the numbers of sentences of like length."""
-        rows: list[int] = []
-        for length, row in sorted((len(x.words), row) for row, x in enumerate(sentences)):
-            if rows and (
-                (len(rows) + 1) * length > self.batch_words or len(rows) == self.batch_size
-            ):
-                yield rows
-                rows = []
-            rows.append(row)
-        if rows:
-            yield rows
 
 
 @cache

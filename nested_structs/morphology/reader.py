@@ -1,7 +1,6 @@
 """Sanskrit with its sandhi undone, with or without its analyses."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache, lru_cache
@@ -23,15 +22,13 @@ from nested_structs.structures.sanskrit_words import (
     survey_schemes,
 )
 from nested_structs.text.sanskrit.scripts import script_name, to_slp1
-from nested_structs.text.sanskrit.sounds import LETTERS
-from nested_structs.text.sanskrit.words import JOINT, outline
+from nested_structs.text.sanskrit.sounds import SANSKRIT_WORD
+from nested_structs.text.sanskrit.words import JOINT, STOP, outline
 
 logger = logging.getLogger(__name__)
 
 _MEMBER = "Case=Cpd"
 _MOST_WORDS = 256
-_STOP = re.compile(r"[।॥|/.?!\n]")
-_SANSKRIT = re.compile(f"[{LETTERS}]+")
 
 
 @DatasetReader.register("nested_morphology")
@@ -112,7 +109,7 @@ def split_sentences(document: Document) -> Iterator[tuple[list[int], list[Word]]
     foreign = foreign_tokens(document)
     after = map(_read_gap, gaps(document)[1:])
     for token, (form, (joins, stops)) in enumerate(zip(document.forms or (), after, strict=True)):
-        if _SANSKRIT.fullmatch(form) and token not in foreign:
+        if SANSKRIT_WORD.fullmatch(form) and token not in foreign:
             tokens.append(token)
             words.append(Word(form, joins and token + 1 < len(document.tokens)))
         if words and (stops or len(words) == _MOST_WORDS):
@@ -126,7 +123,7 @@ def split_sentences(document: Document) -> Iterator[tuple[list[int], list[Word]]
 def _read_gap(gap: str) -> tuple[bool, bool]:
     """Returns whether what stands between two tokens joins them, and whether it ends a sentence."""
     joins = gap == "ऽ" or JOINT.fullmatch(outline(gap)) is not None
-    return joins, not joins and _STOP.search(gap) is not None
+    return joins, not joins and STOP.search(gap) is not None
 
 
 def _make_reading(fields: tuple[str, str, str], script: str) -> Reading:

@@ -38,7 +38,7 @@ def batches(
         )
         for instance in instances
     ]
-    for rows in _group_by_length(lengths, most_words, most_rows):
+    for rows in group_by_length(lengths, most_words, most_rows):
         columns = {name: [instances[row][name] for row in rows] for name in instances[0].fields}
         tensors = {
             name: _index_jointly(fields, vocab) if name in joinable else _stack_fields(fields)
@@ -47,16 +47,18 @@ def batches(
         yield rows, tensors
 
 
-def _group_by_length(
+def group_by_length(
     lengths: list[int], most_words: int, most_rows: Optional[int]
 ) -> Iterator[list[int]]:
+    """Yields the numbers of rows of like length: `most_words` at most, with their padding."""
     rows: list[int] = []
     for row in sorted(range(len(lengths)), key=lengths.__getitem__):
         if rows and ((len(rows) + 1) * lengths[row] > most_words or len(rows) == most_rows):
             yield rows
             rows = []
         rows.append(row)
-    yield rows
+    if rows:
+        yield rows
 
 
 def _index_and_measure(field: Field, vocab: Vocabulary) -> int:

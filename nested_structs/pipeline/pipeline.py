@@ -67,7 +67,7 @@ class Result:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self.text: str = " ".join(document.tokens) if document.text is None else document.text
+        self.text: str = document.get_text()
         self.tokens: list[str] = document.tokens
         self.doc_id: str | None = document.doc_id
         self.extra: dict[str, Any] = document.extra

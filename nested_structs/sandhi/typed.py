@@ -18,13 +18,12 @@ from nested_structs.text.sanskrit.scripts import (
     read_word,
     script_of_word,
 )
-from nested_structs.text.sanskrit.sounds import LETTERS, VOWELS
+from nested_structs.text.sanskrit.sounds import SANSKRIT_WORD, VOWELS
 from nested_structs.text.sanskrit.words import EDITORS_MARK
 
 # A line is ended at the first space after so many letters.
 _LINE_LETTERS = 1000
 _LINES_AT_ONCE = 256
-_SANSKRIT = re.compile(f"[{LETTERS}]+")
 _NO_PAUSE = re.compile(rf"(?:[^\S\n]|{EDITORS_MARK}|[¹²³⁰⁴-⁹])*")
 _ELIDED_A = re.compile("^'(?!A)|(?<=[eo])'")
 
@@ -91,7 +90,7 @@ def read_typed_words(document: Document) -> list[TypedWord]:
         word = TypedWord(text, *place, script_of_word(text, script), letters, n in inner)
         if "'" in letters:
             _restore_avagrahas(word)
-        if not _SANSKRIT.fullmatch(word.letters):
+        if not SANSKRIT_WORD.fullmatch(word.letters):
             word.letters = ""
         words.append(word)
     return _join_broken_words(words, document.text or "") if inner else words

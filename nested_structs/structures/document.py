@@ -238,6 +238,10 @@ class Document:
         self.entities = [span for span in mentions if len(span.pieces) == 1]
         self.discontinuous = [span for span in mentions if len(span.pieces) > 1]
 
+    def get_text(self) -> str:
+        """Returns `text`, or else the tokens joined by spaces."""
+        return " ".join(self.tokens) if self.text is None else self.text
+
     def characters(self, start: int, end: int) -> tuple[int, int]:
         """Returns the characters of `text` that tokens `[start, end)` cover."""
         if self.offsets is None:

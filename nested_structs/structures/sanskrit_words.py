@@ -64,7 +64,7 @@ def survey_schemes(records: Iterable[Item]) -> Iterator[Item]:
                 yield from release()
                 votes, file, named = SchemeVotes(), _get_file(record.location), None
             if not votes.is_settled:
-                votes.add(_get_text(record))
+                votes.add(record.get_text())
         is_awaited = bool(held) or _is_open(record)
         held.append(record)
         if record is None or not is_awaited or votes.is_settled or len(held) >= _MOST_HELD_RECORDS:
@@ -80,10 +80,6 @@ def _get_file(location: Location | None) -> str | None:
     return location.path if location and location.line else None
 
 
-def _get_text(document: Document) -> str:
-    return " ".join(document.tokens) if document.text is None else document.text
-
-
 def _describe_scheme(scheme: str) -> str:
     return f'the text is read as {SCRIPTS[scheme]}. If it is in another scheme, name its "script".'
 
@@ -96,7 +92,7 @@ def read_words(document: Document, default_script: str | None = None) -> Documen
     document : a record whose text has no brackets.
     default_script : that of plain ASCII in a record that names none. Without it, it is detected.
     """
-    text, location = _get_text(document), document.location
+    text, location = document.get_text(), document.location
     declared = document.script and script_name(document.script, location)
     scheme = declared or default_script or detect_scheme(text, document.usual_scheme)
     words = parse_hyphenated(text, location, scheme)
@@ -115,7 +111,7 @@ def choose_script(document: Document, default_script: str | None = None) -> None
     if declared and document.segmented is not None:  # It is that of the printed text.
         document.script = declared
         return
-    scheme = declared or default_script or detect_scheme(_get_text(document), document.usual_scheme)
+    scheme = declared or default_script or detect_scheme(document.get_text(), document.usual_scheme)
     _set_script(document, declared, scheme, is_detected=not default_script)
 
 

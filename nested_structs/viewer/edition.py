@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from importlib.resources import files
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from nested_structs.structures.verses import HEADING, PROSE, UNIT, VERSE, WORK, 
 from nested_structs.viewer.drawing import Region, create_drawings
 from nested_structs.viewer.marks import Mark
 from nested_structs.viewer.markup import Palette, escape
-from nested_structs.viewer.page import hash_script, read_style
+from nested_structs.viewer.page import hash_script, read_asset, read_style
 from nested_structs.viewer.trees import draw_legend, draw_trees
 
 _PAGE = """<!DOCTYPE html>
@@ -98,21 +97,17 @@ def render_edition(documents: Iterable[Document]) -> str:
             headings.append(f'<li><a href="#{escape(anchor)}">{escape(record.text)}</a></li>')
     works = dict.fromkeys(str(r.document.extra[WORK]) for r in records if WORK in r.document.extra)
     marks = [mark for r in records for region in r.regions.values() for mark in region.shown.marks]
-    script = _read_asset("edition.js")
+    script = read_asset("edition.js")
     return _PAGE.format(
         title=escape(next(iter(works)) if len(works) == 1 else _UNTITLED),
         summary=_summarise(records, len(passages), marks),
         contents=_draw_contents(headings),
         legend=draw_legend(marks, palette).replace('class="ns-legend" open', 'class="ns-legend"'),
         passages="".join(passages),
-        style=read_style() + _read_asset("edition.css"),
+        style=read_style() + read_asset("edition.css"),
         script=script,
         script_hash=hash_script(script),
     )
-
-
-def _read_asset(name: str) -> str:
-    return files("nested_structs.viewer").joinpath(name).read_text(encoding="utf-8")
 
 
 def _summarise(records: list["_Record"], passages: int, marks: list[Mark]) -> str:
@@ -160,7 +155,7 @@ class _Record:
 
     def __init__(self, document: Document, palette: Palette) -> None:
         self.document, self._palette = document, palette
-        self.text = " ".join(document.tokens) if document.text is None else document.text
+        self.text = document.get_text()
         self.compounds = {compound.start: compound for compound in list_compounds(document)}
         # The row of words has the analyses, so the trees need not repeat them.
         [drawing] = create_drawings([replace(document, analyses=None)])

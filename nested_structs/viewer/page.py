@@ -92,12 +92,12 @@ def draw_view(
 
 def read_style() -> str:
     """Returns the style sheet of every drawing."""
-    return _read_asset("page.css")
+    return read_asset("page.css")
 
 
 def read_script() -> str:
     """Returns the one script of every page and fragment."""
-    return _read_asset("page.js")
+    return read_asset("page.js")
 
 
 def hash_script(source: str) -> str:
@@ -105,7 +105,8 @@ def hash_script(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _read_asset(name: str) -> str:
+def read_asset(name: str) -> str:
+    """Returns the text of one of the viewer's own files."""
     return files("nested_structs.viewer").joinpath(name).read_text(encoding="utf-8")
 
 

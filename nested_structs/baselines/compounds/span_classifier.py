@@ -76,12 +76,10 @@ class CompoundSpanClassifier(CompoundModel[list[Tensor]]):
     def compute_loss(self, scores: list[Tensor], batch: CompoundBatch) -> Tensor:
         if not scores:  # Distributed workers need a gradient for every weight.
             return torch.stack([weight.sum() for weight in self.parameters()]).sum() * 0
-        return torch.stack(
-            list(map(self._compute_tree_loss, scores, _list_compounds(batch)))
-        ).mean()
+        return torch.stack(list(map(self._compute_tree_loss, scores, batch.compounds))).mean()
 
     def decode_scores(self, scores: list[Tensor], batch: CompoundBatch) -> list[list[Compound]]:
-        return [[tree] for tree in map(self._decode, scores, _list_compounds(batch))]
+        return [[tree] for tree in map(self._decode, scores, batch.compounds)]
 
     def can_average(self, models: Sequence[Model]) -> bool:
         return all(type(model) is type(self) and model._types == self._types for model in models)
@@ -120,10 +118,6 @@ class CompoundSpanClassifier(CompoundModel[list[Tensor]]):
             if not any(_crosses(span, other) or _crosses(other, span) for other in kept):
                 kept.append(span)
         return Compound(compound.start, compound.end, in_opening_order(kept))
-
-
-def _list_compounds(batch: CompoundBatch) -> list[Compound]:
-    return [compound for sentence in batch.sentences for compound in sentence.compounds or ()]
 
 
 def _crosses(first: Span, second: Span) -> bool:

@@ -76,8 +76,7 @@ class CompoundSpanParser(CompoundModel[list[Group]]):
     def compute_loss(self, scores: list[Group], batch: CompoundBatch) -> Tensor:
         if not scores:  # Distributed workers need a gradient for every weight.
             return torch.stack([weight.sum() for weight in self.parameters()]).sum() * 0
-        trees = (tree for sentence in batch.sentences for tree in sentence.compounds or ())
-        return self.parser.compute_loss(scores, list(map(self._label_spans, trees)))
+        return self.parser.compute_loss(scores, list(map(self._label_spans, batch.compounds)))
 
     def decode_scores(self, scores: list[Group], batch: CompoundBatch) -> list[list[Compound]]:
         found = self.parser.decode_scores(scores, rooted=True)

@@ -1,7 +1,6 @@
 """Writes Label Studio's tasks for import, with spans as predictions, and their labelling config."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from nested_structs.files import atomic_write
 from nested_structs.formats.annotation import common
 from nested_structs.formats.entities.span_notes import KEY
 from nested_structs.formats.target import Target
+from nested_structs.formats.xml_stream import NOT_IN_XML
 from nested_structs.structures import Document, Span
 from nested_structs.structures.fields import REVIEW_REASON, to_json
 
@@ -22,7 +22,6 @@ IDENTIFIER = "identifier"
 SAME_MENTION = "same_mention"
 """The relation between the pieces of a discontinuous mention."""
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 Object = dict[str, Any]
 
@@ -55,10 +54,10 @@ def write_tasks(documents: Iterable[Document], target: Target) -> None:
 
 def _fix_type(span: Span, target: Target) -> Span:
     """Returns the span with a type that the config, which is XML, can list."""
-    if not _NOT_XML.search(span.type):
+    if not NOT_IN_XML.search(span.type):
         return span
     target.lose("control characters in types (written as U+FFFD)")
-    return replace(span, type=_NOT_XML.sub("\ufffd", span.type))
+    return replace(span, type=NOT_IN_XML.sub("\ufffd", span.type))
 
 
 def _make_task(document: Document, results: list[Object]) -> Object:

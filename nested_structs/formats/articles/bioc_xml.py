@@ -10,12 +10,16 @@ from nested_structs.formats.articles.bioc import COLLECTION, HOLDS, Node, read_b
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target
-from nested_structs.formats.xml_stream import location_of, read_elements_or_errors, root_tag
+from nested_structs.formats.xml_stream import (
+    NOT_IN_XML,
+    location_of,
+    read_elements_or_errors,
+    root_tag,
+)
 from nested_structs.structures import Document
 
 _LISTS = ("passage", "sentence", "annotation", "location", "relation")
 _INTEGER = re.compile(r"\s*-?\d{1,15}\s*")
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A parser would change a carriage return, and the others could steer a terminal.
 _BY_NUMBER = re.compile("[\r\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -55,7 +59,7 @@ def _write(documents: Iterable[Document], target: Target) -> None:
         stream.write('<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>\n')
         stream.writelines(f"<{key}>{value}</{key}>\n" for key, value in COLLECTION.items())
         for record in to_bioc(documents, target):
-            written, count = _NOT_IN_XML.subn(" ", "\n".join(_format_element("document", record)))
+            written, count = NOT_IN_XML.subn(" ", "\n".join(_format_element("document", record)))
             target.lose("records' control characters (now spaces)", bool(count))
             stream.write(_BY_NUMBER.sub(lambda match: f"&#{ord(match[0])};", written) + "\n")
         stream.write("</collection>\n")

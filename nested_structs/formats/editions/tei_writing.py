@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import IO
 
 import nested_structs
+from nested_structs.formats.xml_stream import NOT_IN_XML
 from nested_structs.structures import Document, Span
 from nested_structs.structures.brackets import gaps
 from nested_structs.structures.checking import choose_checked_key, get_checked
@@ -65,7 +66,6 @@ _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 <div>
 """
 _NAME = re.compile(r"[A-Za-z_À-ÖØ-öø-ſḀ-ỿ][-.0-9A-Za-z_À-ÖØ-öø-ſḀ-ỿ]*")
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _IN_VALUE = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
 _KEPT_SPAN_KEYS = {"coarse", "name", "gloss", "vigraha", "declined"}
@@ -87,7 +87,7 @@ def write_tei(documents: Iterable[Document], stream: IO[str]) -> Counter[str]:
     )
     records = map(writer.write_record, chain(first, documents))
     for part in chain([header], records, writer.write_end()):
-        clean, count = _NOT_XML.subn("\ufffd", part)
+        clean, count = NOT_IN_XML.subn("\ufffd", part)
         writer.losses["control characters (written as U+FFFD)"] += count
         stream.write(clean)
     return +writer.losses
@@ -158,7 +158,7 @@ class _Writer:
     def _write_content(self, document: Document, line_break: str) -> Iterator[str]:
         """Yields the printed text, with the analysis of each word."""
         if document.compounds is None and document.segmented is None and not document.analyses:
-            text = " ".join(document.tokens) if document.text is None else document.text
+            text = document.get_text()
             yield _escape(text).replace("\n", line_break)
             return
         words, between = self._write_words(document), gaps(document)

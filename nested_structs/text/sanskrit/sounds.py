@@ -8,6 +8,7 @@ VOICED = "gGNjJYqQRdDnbBmyrlvhL"
 VOICELESS = "kKcCwWtTpPSzs"
 CONSONANTS = VOICED + VOICELESS
 LETTERS = VOWELS + CONSONANTS + "MH~"
+SANSKRIT_WORD = re.compile(f"[{LETTERS}]+")
 
 _PAUSAL = str.maketrans("srMdgqb", "HHmtkwp")
 

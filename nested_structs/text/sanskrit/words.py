@@ -12,6 +12,8 @@ from nested_structs.text.sanskrit.references import REFERENCE
 from nested_structs.text.tokens import Offsets
 
 WORD = re.compile(r"'?(?<!9)9*a[a9]*(?:['z]+[a9]+)*")
+STOP = re.compile(r"[।॥|/.?!\n]")
+"""What ends a sentence, between two words."""
 JOINT = re.compile(r"z*-z*")
 
 _NOTE = r"[(\[{<⟨‹](?:\*?(?:(?:p|f|fol)\.? ?)?\d[\d.,]{0,9}[a-z]?|[?!]|sic!?)[)\]}>⟩›]"
