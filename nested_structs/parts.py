@@ -33,6 +33,7 @@ import nested_structs.nn.character_ngrams
 import nested_structs.nn.embedders
 import nested_structs.nn.indexers
 import nested_structs.nn.pretrained_vectors
+import nested_structs.nn.word_pieces
 import nested_structs.sandhi.lexicon
 import nested_structs.sandhi.model
 import nested_structs.sandhi.predictor

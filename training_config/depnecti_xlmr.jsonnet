@@ -10,7 +10,7 @@
   local pieces = { model_name: config.transformer, max_length: 512 },
   features:: {
     transformer: {
-      indexer: { type: 'pretrained_transformer_mismatched' } + pieces,
+      indexer: { type: 'word_pieces' } + pieces,
       embedder: { type: 'lora_transformer_mismatched', rank: 32, alpha: 128 } + pieces,
     },
   },

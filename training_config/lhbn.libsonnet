@@ -35,7 +35,7 @@
     // For raw text. The benchmarks keep hyphens and slashes inside their tokens.
     tokenizer: { type: 'punctuation', inside_words: '-/' },
     [if config.transformer != null then 'transformer_indexer']: {
-      type: 'pretrained_transformer_mismatched',
+      type: 'word_pieces',
       model_name: config.transformer,
       max_length: config.transformer_window,
     },

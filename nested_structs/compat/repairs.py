@@ -10,9 +10,15 @@ from typing import Any
 
 import torch
 
+from nested_structs.compat.bare_berts import load_config
 from nested_structs.compat.indirection import Function
 
 _MAX_CACHED_WORDS = 100_000
+# BERT's names for its dropouts, and what ModernBERT, DistilBERT and BART call them.
+_DROPOUTS = {
+    "attention_probs_dropout_prob": ("attention_dropout",),
+    "hidden_dropout_prob": ("embedding_dropout", "mlp_dropout", "dropout"),
+}
 _settings_of_cached_transformers: dict[str, dict[str, Any]] = {}
 
 
@@ -59,11 +65,23 @@ def load_transformer(stock: Function, model_name: str, *args: Any, **settings: A
     """
     from allennlp.common import cached_transformers
 
+    settings = _rename_dropouts(model_name, settings)
     if _settings_of_cached_transformers.get(model_name, settings) != settings:
         cached_transformers._model_cache.clear()
     _settings_of_cached_transformers[model_name] = settings
     transformer = stock(model_name, *args, **settings)
     return transformer if settings.keys() & {"dtype", "torch_dtype"} else transformer.float()
+
+
+def _rename_dropouts(model_name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Gives dropouts the model's own names, so that one config suits any transformer."""
+    if _DROPOUTS.keys().isdisjoint(settings):
+        return settings
+    config, renamed = load_config(model_name, **settings), dict(settings)
+    for name in _DROPOUTS.keys() & settings.keys():
+        rate = renamed.pop(name)
+        renamed |= {own: rate for own in (name, *_DROPOUTS[name]) if hasattr(config, own)}
+    return renamed
 
 
 def enable_checkpointing(stock: Function, embedder: Any, *args: Any, **kwargs: Any) -> None:

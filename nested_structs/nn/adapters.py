@@ -7,6 +7,9 @@ from allennlp.modules import TokenEmbedder
 from allennlp.modules.token_embedders import PretrainedTransformerMismatchedEmbedder
 from torch import Tensor, nn
 
+# As BERT, BART and DistilBERT name them. ModernBERT has one layer for queries, keys and values.
+_ATTENTION_LAYERS = ["query", "value", "q_proj", "v_proj", "q_lin", "v_lin", "Wqkv"]
+
 
 class _Adapted(nn.Module):
     """A linear layer plus a trainable product of two thin ones, which starts at zero."""
@@ -44,7 +47,8 @@ class LoraTransformer(PretrainedTransformerMismatchedEmbedder):
     max_length : longer input is read in windows of this many word pieces.
     rank : the adapters' inner width.
     alpha : the adapters' output is multiplied by `alpha / rank`.
-    layers : the names of the linear layers to adapt; `query` and `value` by default.
+    layers : the names of the linear layers to adapt; by default those that give attention
+        its queries and values.
     transformer_kwargs : settings of the transformer, such as its dropout.
     """
 
@@ -59,7 +63,7 @@ class LoraTransformer(PretrainedTransformerMismatchedEmbedder):
     ) -> None:
         super().__init__(model_name, max_length=max_length, transformer_kwargs=transformer_kwargs)
         self.requires_grad_(False)
-        names = layers or ["query", "value"]
+        names = layers or _ATTENTION_LAYERS
         targets = [
             (parent, name, layer)
             for parent in self.modules()

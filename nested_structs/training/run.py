@@ -18,7 +18,7 @@ from nested_structs.console import Terminated
 from nested_structs.training.expansion.distillation import LABELLED, expand_distillation
 from nested_structs.training.expansion.ensembling import EnsembleBuilder
 from nested_structs.training.expansion.fine_tuning import expand_fine_tuning
-from nested_structs.training.expansion.inputs import check_inputs
+from nested_structs.training.expansion.inputs import check_inputs, warn_of_needs
 from nested_structs.training.run_folder import claim_folder
 
 logger = logging.getLogger(__name__)
@@ -54,6 +54,8 @@ def train_in_folder(
     if is_ours:
         config = expand_fine_tuning(config)
     check_inputs(config, config_file, is_distilled=recover and (run / LABELLED).exists())
+    if is_ours:
+        warn_of_needs(config)
     config = expand_distillation(config)
     with (
         claim_folder(run, recover, force, inputs=[config_file, config]),

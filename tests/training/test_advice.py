@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nested_structs.errors import InputError
-from nested_structs.training.expansion.inputs import check_inputs
+from nested_structs.training.expansion.inputs import check_inputs, warn_of_needs
 from nested_structs.training.expansion.overrides import read_config
 from tests.processes import DATA, ROOT, assert_explained, train
 
@@ -93,3 +93,26 @@ def test_an_override_that_changes_nothing_is_told(caplog):
     read_config(LSTM, '{"epochs": 14, "batch_size": 8, "transformer_learning_rate": 1}')
     [message] = caplog.messages
     assert "`transformer_learning_rate`" in message
+
+
+@pytest.mark.parametrize(
+    ("tagger", "need"), [(None, '"tokens" and "pos"'), ("mine", "pipeline mine")]
+)
+def test_a_model_with_parts_of_speech_says_what_prediction_will_need(tagger, need, caplog):
+    warn_of_needs({"dataset_reader": {"type": "nested_entities"}})
+    warn_of_needs({"dataset_reader": {"use_pos": True, "pos_model": tagger}})
+    [message] = caplog.messages
+    assert need in message and "pos: null" in message
+
+
+def test_an_indexer_that_loses_the_starts_of_words_is_told(tiny_transformer, tiny_bart, caplog):
+    stock = {"type": "pretrained_transformer_mismatched", "model_name": str(tiny_bart)}
+    for change in (
+        {"type": "word_pieces"},
+        {"model_name": str(tiny_transformer)},
+        {"tokenizer_kwargs": {"add_prefix_space": True}},
+        {},
+    ):
+        assert not caplog.messages
+        warn_of_needs({"dataset_reader": {"transformer_indexer": stock | change}})
+    assert "`dataset_reader.transformer_indexer` the type word_pieces" in caplog.text

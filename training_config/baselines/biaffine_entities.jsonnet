@@ -1,13 +1,13 @@
 // A classifier of all spans, on the encoder of LHBN's LSTM recipe.
-local lhbn = import '../lhbn_genia_lstm.jsonnet';
+(import '../lhbn_genia_lstm.jsonnet') + {
+  local lhbn = super.model,
 
-lhbn {
   model: {
     type: 'span_classifier',
-    embedder: lhbn.model.embedder,
-    encoder: lhbn.model.encoder,
     scorer: { type: 'biaffine' },
-    dropout: lhbn.model.dropout,
-    cpu_bfloat16: lhbn.model.cpu_bfloat16,
+  } + {
+    [key]: lhbn[key]
+    for key in ['embedder', 'transformer', 'encoder', 'dropout', 'cpu_bfloat16']
+    if key in lhbn
   },
 }

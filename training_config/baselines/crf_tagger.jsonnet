@@ -5,6 +5,8 @@ local characters = lhbn.model.embedder.token_embedders.characters;
 local word_dim = words.embedding_dim + characters.num_filters * std.length(characters.widths);
 
 lhbn {
+  assert self.transformer == null : 'this tagger reads words and characters, and no `transformer`',
+
   model: {
     type: 'outermost_tagger',
     tagger: {

@@ -7,15 +7,7 @@
   learning_rate:: 5e-5,
   transformer:: 'facebook/bart-base',
 
-  features:: {
-    transformer: {
-      indexer: {
-        type: 'pretrained_transformer_mismatched',
-        model_name: config.transformer,
-        tokenizer_kwargs: { add_prefix_space: true },
-      },
-    },
-  },
+  features:: { transformer: { indexer: { type: 'word_pieces', model_name: config.transformer } } },
   dataset_reader+: { mark_compounds: true },
   model+: {
     type: 'compound_span_parser',

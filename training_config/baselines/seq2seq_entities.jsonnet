@@ -8,9 +8,7 @@
   learning_rate:: 5e-5,
   transformer:: 'facebook/bart-base',
 
-  dataset_reader+: {
-    transformer_indexer+: { max_length:: null, tokenizer_kwargs: { add_prefix_space: true } },
-  },
+  dataset_reader+: { transformer_indexer+: { max_length:: null } },
   model: {
     type: 'span_parser',
     parser: { type: 'pointer_seq2seq', model_name: config.transformer },

@@ -58,7 +58,7 @@ class PointerSeq2Seq(SpanParser):
     # Parameters
 
     model_name : a BART on the Hugging Face hub, or a folder. The reader's indexer is its
-        `pretrained_transformer_mismatched`, with no `max_length`.
+        `word_pieces`, with no `max_length`.
     """
 
     has_encoder = True
@@ -157,7 +157,7 @@ class PointerSeq2Seq(SpanParser):
         if others or "offsets" not in pieces or "segment_concat_mask" in pieces:
             raise ConfigurationError(
                 "`pointer_seq2seq` needs the reader to have one indexer, a "
-                "`pretrained_transformer_mismatched` with no `max_length`."
+                "`word_pieces` with no `max_length`."
             )
         if (count := pieces["token_ids"].size(1)) > self._most_steps:
             raise InputError(

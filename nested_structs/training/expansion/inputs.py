@@ -2,6 +2,7 @@
 
 import glob
 import importlib.util
+import logging
 import os
 import re
 import shlex
@@ -10,8 +11,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import DatasetReader
+from allennlp.data import DatasetReader, TokenIndexer
 
 from nested_structs.archives.layout import TRANSFORMER_KEYS, Config, settings, strings
 from nested_structs.archives.ownership import is_defined_here
@@ -19,7 +21,10 @@ from nested_structs.corpora import how_to_prepare
 from nested_structs.errors import InputError, Location
 from nested_structs.formats import read_documents
 
+logger = logging.getLogger(__name__)
+
 _DATA_KEYS = ("train_data_path", "validation_data_path", "test_data_path")
+_WORD_BY_WORD = "pretrained_transformer_mismatched"
 # AllenNLP's ways to name a file within an archive: "(ARCHIVE)#FILE" and "ARCHIVE!FILE".
 _IN_ARCHIVE = re.compile(r"\((.*)\)#.*|([^!]*)!.*")
 
@@ -37,6 +42,36 @@ def check_inputs(config: Config, config_file: str | None, is_distilled: bool = F
         listed = "".join(f"\n- {problem}" for problem in problems)
         location = Location(config_file) if config_file else None
         raise InputError(f"training cannot start:{listed}", location)
+
+
+def warn_of_needs(config: Config) -> None:
+    """Says what the trained model will need to predict, and whether it would misread its words."""
+    reader = config.get("dataset_reader")
+    if isinstance(reader, dict) and reader.get("use_pos"):
+        if tagger := reader.get("pos_model"):
+            need = f'the spaCy pipeline {tagger}, except for records that have "pos"'
+        else:
+            need = (
+                'records with "tokens" and "pos", or for raw text a spaCy pipeline with the same '
+                'tags: --overrides \'{"dataset_reader.pos_model": "en_core_web_sm"}\''
+            )
+        logger.warning(
+            "The model uses parts of speech, so prediction will need %s. For a model that needs "
+            "none, add `features+: { pos: null }` to the config.",
+            need,
+        )
+    for path, _, part in settings({"dataset_reader": reader}):
+        if isinstance(part, dict) and _get_type(part) == _WORD_BY_WORD and _loses_spaces(part):
+            logger.warning(
+                "%s would read every word as the middle of a word. Give `%s` the type word_pieces.",
+                *(part["model_name"], path),
+            )
+
+
+def _loses_spaces(indexer: dict[str, Any]) -> bool:
+    """Returns whether a word alone has other pieces than it has after a space."""
+    tokenizer = TokenIndexer.from_params(Params(indexer).duplicate())._tokenizer
+    return tokenizer.tokenize("a") != tokenizer.tokenize("a a")[1:]
 
 
 def find_named_files(text: str) -> list[Path]:
