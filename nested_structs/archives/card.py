@@ -69,7 +69,7 @@ def types_of(model: Model) -> list[str]:
         is_known = namespace in model.vocab.get_namespaces()
         return list(model.vocab.get_token_to_index_vocabulary(namespace)) if is_known else []
 
-    entities = {name for tag in list_labels("entity_tags") for name in json.loads(tag)}
+    entities = {name for types in getattr(model, "type_sets", ()) for name in types}
     links = set(list_labels("link_labels")) - {COMPOUND_ROOT, NO_RELATION}
     return sorted({*entities, *(parse_link(link).type for link in links), *list_labels("labels")})
 

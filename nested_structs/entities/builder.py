@@ -163,21 +163,26 @@ class HypergraphBuilder(nn.Module, FromParams):
 
     @torch.inference_mode()  # Its many small operations then cost less each.
     def build(
-        self, scores: TagScores, starts: Tensor, limits: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Tags greedily, and drops a candidate at its first O or when it reaches its limit.
+        self, scores: TagScores, starts: Tensor, limits: Tensor, least: Optional[float] = None
+    ) -> tuple[Tensor, Tensor]:
+        """Follows each candidate until O is its best tag, or until it reaches its limit.
 
-        Returns the candidate, the tag and the tag's probability of every step, in step order.
+        With `least`, it is followed while the probability of no O so far is at least that.
+        Returns the candidate and the tags' probabilities of every step, in step order.
         """
         rows = torch.arange(len(starts), device=starts.device)
         positions, memories = starts, scores.memories(starts)
         depths = starts.new_zeros(1 + int(limits.max()) if len(limits) else 0)
+        chances = torch.ones(len(starts), device=starts.device)
         steps = []
         while len(rows):
             logits, memories = scores.step(positions, memories)
-            tags = logits.argmax(-1)
-            steps.append((rows, tags, logits))
-            is_inside = tags != OUTSIDE_ID
+            steps.append((rows, logits))
+            if least is None:
+                is_inside = logits.argmax(-1) != OUTSIDE_ID
+            else:
+                chances[rows] *= 1 - logits.softmax(-1)[:, OUTSIDE_ID]
+                is_inside = chances[rows] >= least
             depths.index_add_(0, positions, is_inside.long())
             positions = positions + 1
             continues = is_inside & (positions < limits.index_select(0, rows))
@@ -189,9 +194,9 @@ class HypergraphBuilder(nn.Module, FromParams):
             rows, positions = rows.index_select(0, alive), positions.index_select(0, alive)
             memories = [(h.index_select(0, alive), c.index_select(0, alive)) for h, c in memories]
         if not steps:
-            return rows, rows, rows.float()
-        rows, tags, logits = (torch.cat(column) for column in zip(*steps, strict=True))
-        return rows, tags, logits.softmax(-1).amax(-1)
+            return rows, chances.new_zeros(0, self.tagger.out_features)
+        rows, logits = (torch.cat(column) for column in zip(*steps, strict=True))
+        return rows, logits.softmax(-1)
 
     def _warn_once_of(self, too_deep: Tensor) -> None:
         if not self._has_warned and too_deep.any():

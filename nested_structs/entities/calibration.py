@@ -31,8 +31,12 @@ class Calibration(nn.Module):
         self.outcomes = PooledCounts()
 
     def forward(self, spans: Iterable[Span]) -> list[Span]:
+        """Scales the scores of the continuous spans, on which alone the line is fitted."""
         line = self.line.tolist()
-        return [replace(span, score=_scale(span.score or 0.0, *line)) for span in spans]
+        return [
+            replace(span, score=_scale(span.score or 0.0, *line)) if len(span.pieces) == 1 else span
+            for span in spans
+        ]
 
     def scale(self, score: float) -> float:
         return _scale(score, *self.line.tolist())

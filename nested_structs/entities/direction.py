@@ -100,20 +100,46 @@ class Direction(nn.Module):
         return self.proposer.candidates(scores.boundaries, mask)
 
     def build(self, scores: DirectionScores, candidates: Tensor, mask: Tensor) -> list[Hypergraphs]:
-        """The hypergraph of each candidate."""
-        batch_size, length = mask.shape
-        starts = _to_flat_indices(candidates)
-        sentence_ends = length * torch.arange(batch_size, device=mask.device) + mask.sum(1)
-        limits = sentence_ends[candidates.nonzero()[:, 0]]
-        rows, tags, probabilities = self.builder.build(scores.tags, starts, limits)
-
-        built = [Hypergraphs({}, {}) for _ in range(batch_size)]
-        steps = zip(starts[rows].tolist(), tags.tolist(), probabilities.tolist(), strict=True)
-        for index, tag, probability in steps:
-            sentence, start = divmod(index, length)
+        """The hypergraph of each candidate, with the best tag at each step."""
+        places, probabilities = self._follow(scores, candidates, mask)
+        best = probabilities.max(-1)
+        built = [Hypergraphs({}, {}) for _ in range(len(mask))]
+        steps = zip(places, best.indices.tolist(), best.values.tolist(), strict=True)
+        for (sentence, start), tag, probability in steps:
             built[sentence].tags.setdefault(start, []).append(tag)
             built[sentence].probabilities.setdefault(start, []).append(probability)
         return built
+
+    def weigh(
+        self,
+        scores: DirectionScores,
+        candidates: Tensor,
+        mask: Tensor,
+        outcomes: Tensor,
+        least: float,
+    ) -> list[dict[int, list[list[float]]]]:
+        """For each sentence, candidate and step, the probability of each outcome.
+
+        `outcomes` is (tags, outcomes), and 1 where a tag has one. A candidate is followed while the
+        probability that it goes on is `least` or more.
+        """
+        places, probabilities = self._follow(scores, candidates, mask, least)
+        weighed: list[dict[int, list[list[float]]]] = [{} for _ in range(len(mask))]
+        steps = zip(places, (probabilities @ outcomes.float()).tolist(), strict=True)
+        for (sentence, start), step in steps:
+            weighed[sentence].setdefault(start, []).append(step)
+        return weighed
+
+    def _follow(
+        self, scores: DirectionScores, candidates: Tensor, mask: Tensor, least: float | None = None
+    ) -> tuple[list[list[int]], Tensor]:
+        """The sentence and the start of each of the builder's steps, and its probabilities."""
+        places = candidates.nonzero()
+        sentences, starts = places.unbind(1)
+        firsts = sentences * mask.size(1)
+        limits = firsts + mask.sum(1)[sentences]
+        rows, probabilities = self.builder.build(scores.tags, firsts + starts, limits, least)
+        return places[rows].tolist(), probabilities
 
 
 def _to_flat_indices(chosen: Tensor) -> Tensor:

@@ -30,6 +30,7 @@ class EntityEnsembleReader(EntityReader):
     def __init__(self, others: list[DatasetReader], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._others = others
+        self._marks_attached |= any(other._marks_attached for other in others)
 
     @property
     def _readers(self) -> list[Any]:
@@ -59,6 +60,8 @@ class EntityEnsemble(EntityModel[None], Ensemble):
     members : the models, each built with its own vocabulary.
     average_scores : whether members that can do so average their logits. Otherwise a mention's
         score is its mean over the members that know its type, where one that missed it counts 0.
+        Only the members that find discontinuous mentions have a say in those.
+    discontinuous_threshold : fixes the θ of those mentions.
     """
 
     def __init__(
@@ -66,12 +69,21 @@ class EntityEnsemble(EntityModel[None], Ensemble):
         vocab: Vocabulary,
         members: list[Lazy[Model]],
         average_scores: bool = True,
+        discontinuous_threshold: Optional[float] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
         self.build_members(members, average_scores)
         self.unmarked_inside = self.members[0].unmarked_inside
-        self._voters = Counter(t for model in self.members for t in set().union(*model.type_sets))
+        if finders := [model for model in self.members if model.finds_discontinuous]:
+            self.enable_discontinuous(discontinuous_threshold)
+            self.known_names.hashes.update(*(model.known_names.hashes for model in finders))
+        self._voters = Counter(
+            (type_, has_gaps)
+            for model in self.members
+            for type_ in set().union(*model.type_sets)
+            for has_gaps in {False, model.finds_discontinuous}
+        )
 
     def forward(
         self, members: list[Inputs], length: Tensor, gold: Optional[list[Gold]] = None
@@ -82,7 +94,8 @@ class EntityEnsemble(EntityModel[None], Ensemble):
         return self.report(self.decode_together(members, batch, self._vote), None, batch)
 
     def _vote(self, found: Sequence[list[Span]]) -> list[Span]:
-        return [
-            Span(span.start, span.end, span.type, total / self._voters[span.type])
-            for span, total in sum_scores(found).items()
-        ]
+        voted = []
+        for span, total in sum_scores(found).items():
+            score = total / self._voters[span.type, len(span.pieces) > 1]
+            voted.append(Span(span.start, span.end, span.type, score).with_pieces(span.pieces))
+        return voted

@@ -5,17 +5,21 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple, Optional
 
 from allennlp.data import Vocabulary
 from allennlp.data.fields import MetadataField
 
 from nested_structs.entities.windows import Window, has_alphanumeric
 from nested_structs.structures import Document, Span
+from nested_structs.structures.document import Edges, Pieces
 from nested_structs.text.english import PlainText
 from nested_structs.text.tokens import Offsets, compute_joined_offsets, tokens_within
 
 TAG_NAMESPACE = "entity_tags"
+DISCONTINUOUS_NAMESPACE = "discontinuous_tags"
+"""Apart from the others, so that a model that finds no such mention has no tags for them."""
 
 
 class InRecord(NamedTuple):
@@ -31,8 +35,9 @@ class Gold:
     """What a model should find in a window."""
 
     spans: Sequence[Span]
-    """The mentions that lie in the window, counted in its words."""
+    """The continuous mentions that lie in the window, counted in its words."""
     discontinuous: Sequence[Span] = ()
+    """Those with gaps, likewise."""
     unreachable: Sequence[Span] = ()
     """Mentions that end inside a token, run past the window, or have no letter or digit."""
     complete_for: Sequence[str] | None = None
@@ -43,17 +48,17 @@ class Gold:
     """The record's key of that name, for `type_weighted_bucket`."""
 
     @property
-    def missed(self) -> list[Span]:
-        """The mentions that no model can find, and that recall counts."""
-        return [*self.discontinuous, *self.unreachable]
+    def mentions(self) -> list[Span]:
+        """`spans`, and then `discontinuous`."""
+        return [*self.spans, *self.discontinuous]
 
     def to_comparable(self, predicted: Sequence[Span]) -> tuple[list[Span], Sequence[Span]]:
         """Returns the predicted and the gold mentions that scoring compares, in tokens."""
-        expected, window = self.spans, self.window
+        expected, window = self.mentions, self.window
         if window is not None:
             predicted = window.to_mentions(predicted)
             owned = (span for span in expected if window.owns(span.start, span.end))
-            expected = [Span(*window.to_tokens(s.start, s.end), s.type) for s in owned]
+            expected = [span.with_pieces(window.to_token_pieces(span.pieces)) for span in owned]
         marked = self.complete_for
         return [span for span in predicted if marked is None or span.type in marked], expected
 
@@ -75,37 +80,40 @@ def align_gold(
     unreachable: list[list[Span]] = [[] for _ in windows]
 
     for mention in dict.fromkeys(labelled.mentions):
-        characters = given[mention.start][0], given[mention.end - 1][1]
-        tokens = (mention.start, mention.end) if is_same else tokens_within(offsets, *characters)
-        start, end = (bisect_left(word_tokens, token) for token in tokens)
-        owner = max(bisect_right(core_starts, (start + end - 1) // 2) - 1, 0)
-        window = windows[owner]
-        if len(mention.pieces) > 1:
-            discontinuous[owner].append(mention)
-        elif (
-            _holds(window, start, end)
-            and window.to_tokens(start - window.start, end - window.start) == tokens
-            and (is_same or _has_same_edges(prepared.text or "", offsets, tokens, characters))
-        ):
+        characters = [(given[start][0], given[end - 1][1]) for start, end in mention.pieces]
+        tokens = mention.pieces if is_same else [tokens_within(offsets, *c) for c in characters]
+        words = [(bisect_left(word_tokens, a), bisect_left(word_tokens, b)) for a, b in tokens]
+        middle = (words[0][0] + words[-1][1] - 1) // 2
+        owner = max(bisect_right(core_starts, middle) - 1, 0)
+        place = _place_in(windows[owner], words)
+        is_reachable = place and windows[owner].to_token_pieces(place) == tuple(tokens)
+        if is_reachable and not is_same:
+            is_reachable = all(
+                _has_same_edges(prepared.text or "", offsets, *piece)
+                for piece in zip(tokens, characters, strict=True)
+            )
+        if is_reachable:
+            kind = spans if len(tokens) == 1 else discontinuous
             for number in range(max(owner - 1, 0), min(owner + 2, len(windows))):
-                if _holds(windows[number], start, end):
-                    first = windows[number].start
-                    spans[number].append(Span(start - first, end - first, mention.type))
+                if place := _place_in(windows[number], words):
+                    kind[number].append(Span(0, 0, mention.type).with_pieces(place))
         else:
             unreachable[owner].append(mention)
 
     golds, weight = [], labelled.extra.get("sampling_weight")
     for number, window in enumerate(windows):
-        place = InRecord(record, number, len(windows))
+        in_record = InRecord(record, number, len(windows))
         mentions = spans[number], discontinuous[number], unreachable[number]
-        golds.append(Gold(*mentions, labelled.complete_for, window, place, weight))
+        golds.append(Gold(*mentions, labelled.complete_for, window, in_record, weight))
     return golds
 
 
-def _holds(window: Window, start: int, end: int) -> bool:
-    """Whether words `[start, end)` of the document lie in the window, and could be a mention."""
-    start, end = start - window.start, end - window.start
-    return 0 <= start < end <= len(window.words) and has_alphanumeric(window.words[start:end])
+def _place_in(window: Window, words: Sequence[tuple[int, int]]) -> Optional[Pieces]:
+    """Returns ranges of the document's words as the window's, if they could be a mention there."""
+    pieces = tuple((start - window.start, end - window.start) for start, end in words)
+    edges = [-1, *(edge for piece in pieces for edge in piece), len(window.words) + 1]
+    is_in_order = all(edge < following for edge, following in pairwise(edges))
+    return pieces if is_in_order and has_alphanumeric(window.list_words(pieces)) else None
 
 
 def _has_same_edges(
@@ -123,8 +131,9 @@ class EntitiesField(MetadataField):
     __slots__ = ()
 
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
-        for types in types_by_span(self.metadata.spans).values():
-            counter[TAG_NAMESPACE][json.dumps(sorted(types), ensure_ascii=False)] += 1
+        for edges, types in types_by_span(self.metadata.mentions).items():
+            namespace = TAG_NAMESPACE if len(edges) == 2 else DISCONTINUOUS_NAMESPACE
+            counter[namespace][json.dumps(sorted(types), ensure_ascii=False)] += 1
 
     def __len__(self) -> int:
         return len(self.metadata.spans)
@@ -133,15 +142,15 @@ class EntitiesField(MetadataField):
         return [(span.start, span.end, span.type) for span in self.metadata.spans]
 
 
-def types_by_span(spans: Iterable[Span]) -> dict[tuple[int, int], frozenset[str]]:
-    """Returns the set of types that each (start, end) has."""
-    types: dict[tuple[int, int], frozenset[str]] = defaultdict(frozenset)
+def types_by_span(spans: Iterable[Span]) -> dict[Edges, frozenset[str]]:
+    """Returns the set of types at each (start, end), or at the `edges` of each span with gaps."""
+    types: dict[Edges, frozenset[str]] = defaultdict(frozenset)
     for span in spans:
-        types[span.start, span.end] |= {span.type}
+        types[span.edges] |= {span.type}
     return dict(types)
 
 
-def type_sets(vocab: Vocabulary) -> list[frozenset[str]]:
+def type_sets(vocab: Vocabulary, namespace: str = TAG_NAMESPACE) -> list[frozenset[str]]:
     """Returns the sets of types in the vocabulary, in the order of their ids."""
-    tags = vocab.get_index_to_token_vocabulary(TAG_NAMESPACE)
+    tags = vocab.get_index_to_token_vocabulary(namespace)
     return [frozenset(json.loads(tags[index])) for index in range(len(tags))]

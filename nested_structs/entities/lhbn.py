@@ -1,6 +1,6 @@
 """LHBN: nested named entity recognition as building local hypergraphs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import compress, count
 from typing import Any, Optional
 
@@ -10,7 +10,7 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder, TokenEmbedder
 from allennlp.nn import InitializerApplicator
-from torch import Tensor, nn, stack
+from torch import Tensor, nn, stack, tensor
 
 from nested_structs.entities.builder import HypergraphBuilder
 from nested_structs.entities.direction import Direction, DirectionScores, Hypergraphs
@@ -23,6 +23,7 @@ from nested_structs.structures import Span, hypergraph
 
 _DIRECTIONS = ("forward", "backward")
 _ROLES = ("proposer", "boundary", "subsequence")
+_LEAST_PROBABILITY = 0.02  # Below the lowest threshold that validation may choose.
 
 LhbnScores = dict[str, DirectionScores]
 
@@ -49,7 +50,12 @@ class Lhbn(EntityModel[LhbnScores]):
     dropout : the dropout before and after `encoder`.
     cpu_bfloat16 : whether training steps use bfloat16 on a CPU that has instructions for it.
     initializer : applied to the parameters last.
+    discontinuous : whether tags may skip tokens, so that mentions with gaps are found too. A score
+        is then the probability of a mention's whole path, where the paper takes its last tag's.
+    discontinuous_threshold : fixes the θ of those mentions.
     """
+
+    _outcomes: Tensor
 
     def __init__(
         self,
@@ -68,6 +74,8 @@ class Lhbn(EntityModel[LhbnScores]):
         cpu_bfloat16: bool = False,
         initializer: InitializerApplicator = InitializerApplicator(),
         unmarked_inside: Optional[dict[str, list[str]]] = None,
+        discontinuous: bool = False,
+        discontinuous_threshold: Optional[float] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, threshold, cpu_bfloat16=cpu_bfloat16, **kwargs)
@@ -80,6 +88,9 @@ class Lhbn(EntityModel[LhbnScores]):
         )
 
         self._tags = [hypergraph.OUTSIDE, hypergraph.INSIDE, *self.type_sets]
+        if discontinuous:
+            self.enable_discontinuous(discontinuous_threshold)
+            self._add_skipping_tags()
         self._tag_ids = {tag: index for index, tag in enumerate(self._tags)}
         self.unmarked_inside = unmarked_inside or {}
         self.networks: Any = nn.ModuleList(
@@ -94,6 +105,25 @@ class Lhbn(EntityModel[LhbnScores]):
             for _ in self._directions
         )
         initializer(self)
+
+    def _add_skipping_tags(self) -> None:
+        kept = [frozenset[str](), *self.type_sets]
+        self._tags = [hypergraph.OUTSIDE, *kept, *(tag | {hypergraph.SKIP} for tag in kept)]
+        self._types = sorted(frozenset[str]().union(*kept))
+        outcomes = [hypergraph.list_outcomes(tag, self._types) for tag in self._tags]
+        self.register_buffer("_outcomes", tensor(outcomes), persistent=False)
+
+    def row_names(self) -> dict[str, Sequence[Hashable]]:
+        """What the rows of the last layers stand for, so that fine-tuning can add tags."""
+        layers: dict[str, Sequence[Hashable]] = {"builder.tagger": self._tags}
+        if self.networks[0].proposer.by_type:
+            layers["proposer.classifier.2"] = self.type_sets
+        return {
+            f"networks.{number}.{layer}.{weights}": rows
+            for number in range(len(self.networks))
+            for layer, rows in layers.items()
+            for weights in ("weight", "bias")
+        }
 
     def compute_scores(self, batch: EntityBatch) -> LhbnScores:
         """Encodes the words, and scores boundaries and tags in each direction."""
@@ -119,11 +149,20 @@ class Lhbn(EntityModel[LhbnScores]):
         """Proposes boundaries, builds their hypergraphs, and merges the directions."""
         found: list[dict[str, hypergraph.Entities]] = [{} for _ in batch.lengths]
         for direction, network in self._pair_networks():
-            candidates = network.propose(scores[direction], batch.mask)
-            graphs = network.build(scores[direction], candidates, batch.mask)
-            for by_direction, built in zip(found, graphs, strict=True):
-                by_direction[direction] = self._to_entities(built)
+            sentences = self._decode_direction(network, scores[direction], batch.mask)
+            for by_direction, entities in zip(found, sentences, strict=True):
+                by_direction[direction] = entities
         return list(map(hypergraph.merge, found, batch.lengths))
+
+    def _decode_direction(
+        self, network: Direction, scores: DirectionScores, mask: Tensor
+    ) -> list[hypergraph.Entities]:
+        candidates = network.propose(scores, mask)
+        if not self.finds_discontinuous:
+            return list(map(self._to_entities, network.build(scores, candidates, mask)))
+        # Across a gap the best tag is often O, so greedy tagging would miss most such mentions.
+        weighed = network.weigh(scores, candidates, mask, self._outcomes, _LEAST_PROBABILITY)
+        return [hypergraph.find_likely(each, self._types, _LEAST_PROBABILITY) for each in weighed]
 
     def report(
         self, found: list[list[Span]], scores: LhbnScores, batch: EntityBatch

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from statistics import mean
 from typing import Any, Optional
 
@@ -15,10 +15,12 @@ from nested_structs.nn.counts import PooledCounts
 from nested_structs.scoring.fractions import precision_recall_f1
 from nested_structs.structures import Span
 
+CONTINUOUS, DISCONTINUOUS = "continuous", "discontinuous"
+
 
 @Metric.register("nested_entity_f1")
 class EntityF1(PooledCounts):
-    """Exact matches of (start, end, type), overall and by type. Registered as `nested_entity_f1`.
+    """Exact matches of place and type, overall and by type. Registered as `nested_entity_f1`.
 
     # Parameters
 
@@ -30,20 +32,16 @@ class EntityF1(PooledCounts):
         self.thresholds = sorted(thresholds or [0.0])
 
     def __call__(
-        self,
-        predicted: Iterable[Span],
-        gold: Collection[Span],
-        discontinuous: Sequence[Span] = (),
+        self, predicted: Iterable[Span], gold: Collection[Span], unreachable: Sequence[Span] = ()
     ) -> None:
-        """Counts one sentence. Mentions that no model can find go in `discontinuous`."""
+        """Counts one sentence. Mentions that no model can find go in `unreachable`."""
         distinct = set(gold)
-        self.counts.update(("gold", span.type) for span in distinct)
-        self.counts.update(("gold", mention.type) for mention in set(discontinuous))
+        self.counts.update(("gold", _get_kind(s), s.type) for s in (*distinct, *set(unreachable)))
         for span in set(predicted):
             passed = bisect_right(self.thresholds, 1.0 if span.score is None else span.score)
             if passed:
                 outcome = "right" if span in distinct else "wrong"
-                self.counts[outcome, span.type, self.thresholds[passed - 1]] += 1
+                self.counts[outcome, _get_kind(span), span.type, self.thresholds[passed - 1]] += 1
 
     def count_boundaries(self, proposed: Collection[int], gold: Collection[int]) -> None:
         """Counts how many of a sentence's gold boundaries were proposed."""
@@ -53,36 +51,63 @@ class EntityF1(PooledCounts):
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         return self.scores(self.pool(reset), self.thresholds[0])
 
-    def choose_threshold(self, counts: Counter[Any], smoothing: float = 0.0) -> float:
-        """Returns the threshold with the highest F1; among equals, the nearest to one half.
+    def choose_threshold(
+        self, counts: Counter[Any], smoothing: float = 0.0, kind: str = CONTINUOUS
+    ) -> float:
+        """Returns the threshold with the highest F1 on one kind; among equals, that nearest 0.5.
 
         With `smoothing`, each F1 is the mean over the thresholds that are at most so far away.
         """
-        f1 = {threshold: self.scores(counts, threshold)["f1"] for threshold in self.thresholds}
+        f1 = {each: _score(*_tally(counts, {kind: each}))["f1"] for each in self.thresholds}
 
         def merit(threshold: float) -> tuple[float, float]:
-            near = [f1[other] for other in f1 if round(abs(other - threshold), 9) <= smoothing]
+            # Mentions with gaps may peak so low that a wide mean would favour the lowest threshold.
+            reach = min(smoothing, threshold / 2) if kind == DISCONTINUOUS else smoothing
+            near = [f1[other] for other in f1 if round(abs(other - threshold), 9) <= reach]
             return mean(near), -abs(threshold - 0.5)
 
         return max(self.thresholds, key=merit)
 
     @staticmethod
-    def scores(counts: Counter[Any], threshold: float) -> dict[str, float]:
-        """Returns the scores of the predictions that reach `threshold`."""
-        tallies: dict[str, Counter[str]] = {name: Counter() for name in ("gold", "right", "wrong")}
-        for (outcome, type_, *level), count in counts.items():
-            if outcome in tallies and (outcome == "gold" or level[0] >= threshold):
-                tallies[outcome][type_] += count
-        gold, right, wrong = tallies.values()
-        predicted = right + wrong
+    def scores(
+        counts: Counter[Any], threshold: float, discontinuous_threshold: Optional[float] = None
+    ) -> dict[str, float]:
+        """Returns the scores of the predictions that reach their threshold.
 
-        scores = precision_recall_f1(right.total(), gold.total(), predicted.total())
+        Where any mention is discontinuous, each of the two kinds has its own scores as well.
+        """
+        own = threshold if discontinuous_threshold is None else discontinuous_threshold
+        thresholds = {CONTINUOUS: threshold, DISCONTINUOUS: own}
+        right, gold, predicted = _tally(counts, thresholds)
+        scores = _score(right, gold, predicted)
+        if any(_tally(counts, {DISCONTINUOUS: own})):
+            for kind, least in thresholds.items():
+                by_kind = _score(*_tally(counts, {kind: least}))
+                scores.update({f"{kind}_{name}": value for name, value in by_kind.items()})
         if counts["boundaries", "gold"]:
             scores["boundary_recall"] = counts["boundaries", "found"] / counts["boundaries", "gold"]
-        for type_ in sorted({*gold, *wrong}):
+        for type_ in sorted({*gold, *predicted}):
             by_type = precision_recall_f1(right[type_], gold[type_], predicted[type_])
             scores.update({f"{name}-{type_}": value for name, value in by_type.items()})
         return scores
+
+
+def _get_kind(span: Span) -> str:
+    return CONTINUOUS if len(span.pieces) == 1 else DISCONTINUOUS
+
+
+def _tally(counts: Counter[Any], thresholds: Mapping[str, float]) -> tuple[Counter[str], ...]:
+    """The right, the gold and the predicted mentions by type, of the kinds in `thresholds`."""
+    tallies: dict[str, Counter[str]] = {name: Counter() for name in ("right", "gold", "wrong")}
+    for (outcome, kind, *rest), count in counts.items():
+        if kind in thresholds and (outcome == "gold" or rest[1] >= thresholds[kind]):
+            tallies[outcome][rest[0]] += count
+    right, gold, wrong = tallies.values()
+    return right, gold, right + wrong
+
+
+def _score(*tallies: Counter[str]) -> dict[str, float]:
+    return precision_recall_f1(*(tally.total() for tally in tallies))
 
 
 Record = tuple[list[list[Span]], list[Gold]]

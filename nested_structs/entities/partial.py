@@ -10,9 +10,8 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
-from nested_structs.entities.gold import types_by_span
 from nested_structs.structures import Span
-from nested_structs.structures.hypergraph import INSIDE, Tag
+from nested_structs.structures.hypergraph import INSIDE, SKIP, Tag, to_hypergraphs
 
 TAIL = 4
 """How many steps are followed past the last marked end. Each one costs a step of the builder."""
@@ -39,16 +38,22 @@ class PartialGold:
         self._tags = tags
         self._length = length
         self._unmarked = unmarked
-        self._types = types_by_span(spans)
-        self._farthest = dict(sorted(self._types))
+        self._marked = {
+            start: [tag for tag in graph if tag is not None]
+            for start, graph in to_hypergraphs(spans, length).items()
+        }
         self._hiding = [(s, unmarked_inside[s.type]) for s in spans if s.type in unmarked_inside]
 
     def list_allowed_tags(self, start: int) -> list[tuple[bool, ...]]:
         """For each step of the hypergraph at `start`, whether each tag agrees with the marks."""
-        farthest = self._farthest.get(start, start)
+        graph = self._marked.get(start, [])
+        farthest = start + len(graph)
         steps = []
         for end in range(start + 1, min(farthest + TAIL, self._length) + 1):
-            marked, unknown = self._types.get((start, end), INSIDE), self._find_unknown(start, end)
+            marked = graph[end - start - 1] if end <= farthest else INSIDE
+            unknown = self._find_unknown(start, end)
+            if unknown and end >= farthest:  # A longer mention with no mark may skip the token.
+                unknown |= {SKIP}
             steps.append(_allow_tags(self._tags, marked, unknown, end > farthest))
             if end > farthest and not unknown:
                 break
@@ -57,9 +62,9 @@ class PartialGold:
     def boundaries(self) -> tuple[Tensor, Tensor]:
         """Whether a span with each tag starts at each token, and whether that is known.
 
-        Both have the shape (length, tags), and leave out O and I.
+        Both have the shape (length, tags), and leave out O, I and the tags that skip.
         """
-        typed = [tag for tag in self._tags if tag]
+        typed = [tag for tag in self._tags if tag and SKIP not in tag]
         starts = torch.zeros(self._length, len(typed), dtype=torch.bool, device="cpu")
         known = torch.tensor([not tag & self._unmarked for tag in typed], device="cpu")
         known = known.repeat(self._length, 1)
@@ -67,8 +72,9 @@ class PartialGold:
             for column, tag in enumerate(typed):
                 if not tag.isdisjoint(hidden):
                     known[span.start : span.end, column] = False
-        for (start, _), tag in self._types.items():
-            starts[start, typed.index(tag)] = True
+        for start, graph in self._marked.items():
+            for types in filter(None, (tag - {SKIP} for tag in graph)):
+                starts[start, typed.index(types)] = True
         return starts, known | starts
 
     def _find_unknown(self, start: int, end: int) -> frozenset[str]:

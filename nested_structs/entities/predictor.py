@@ -7,7 +7,7 @@ from allennlp.common.util import lazy_groups_of
 from allennlp.predictors import Predictor
 
 from nested_structs.entities.reader import EntityReader
-from nested_structs.entities.windows import Window
+from nested_structs.entities.windows import Window, sort_outer_first
 from nested_structs.nn.predictor import DocumentPredictor
 from nested_structs.structures import Document, Span
 from nested_structs.text.english import balance_tags
@@ -36,7 +36,7 @@ class EntityPredictor(DocumentPredictor):
                 windows[id(sentence.document)].append(sentence.window)
                 outputs[id(sentence.document)].append(output)
         for document in documents:
-            document.entities = self._find_mentions(windows[id(document)], outputs[id(document)])
+            document.set_mentions(self._find_mentions(windows[id(document)], outputs[id(document)]))
             if not document.given_tokens:
                 _include_tags(document)
         return list(documents)
@@ -49,14 +49,13 @@ class EntityPredictor(DocumentPredictor):
         else:
             kept = [output["entities"] for output in outputs]
         pairs = zip(windows, kept, strict=True)
-        mentions = (mention for window, spans in pairs for mention in window.to_mentions(spans))
-        return sorted(mentions, key=lambda span: (span.start, -span.end, span.type))
+        return sort_outer_first(m for window, spans in pairs for m in window.to_mentions(spans))
 
 
 def _include_tags(document: Document) -> None:
     """Widens tokens over inline tags, so that no mention holds a tag without its partner."""
     text = document.text
-    if text and document.offsets and document.entities and "</" in text:
-        ranges = [(span.start, span.end) for span in document.entities]
+    if text and document.offsets and "</" in text and document.mentions:
+        ranges = [piece for span in document.mentions for piece in span.pieces]
         document.offsets = balance_tags(text, document.offsets, ranges)
         document.tokens = [text[start:end] for start, end in document.offsets]

@@ -4,7 +4,7 @@ import logging
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise, tee
+from itertools import pairwise, repeat, tee
 from typing import Any, NamedTuple, Optional
 
 import numpy
@@ -19,6 +19,7 @@ from nested_structs.entities.windows import Window
 from nested_structs.errors import InputError
 from nested_structs.formats.labelled import read_labelled
 from nested_structs.nn.indexers import shorten_word
+from nested_structs.nn.word_pieces import AttachedToken
 from nested_structs.structures import Document, Span
 from nested_structs.structures.mentions import without_mentions
 from nested_structs.structures.sections import sections_of
@@ -94,6 +95,7 @@ class EntityReader(DatasetReader):
             raise ConfigurationError(f"`max_words` must be at least 1, but is {max_words}.")
         self._token_indexers = token_indexers
         self._transformer_indexer = transformer_indexer
+        self._marks_attached = transformer_indexer is not None
         self.context_words = context_words
         self._use_pos = use_pos
         self._pos_model = pos_model
@@ -206,7 +208,7 @@ class EntityReader(DatasetReader):
             for document in neighbours:
                 offset = len(words)
                 for sentence in self._read_sentences(document):
-                    words += self._make_tokens(sentence, document.pos)
+                    words += self._make_tokens(sentence, document)
                     for window in sentence.split(self._max_words):
                         placed.append((document, window, offset + window.start))
             for document, window, start in placed:
@@ -240,10 +242,11 @@ class EntityReader(DatasetReader):
         form = _TREEBANK_MARKS.get(form, form)
         return [form[start:end] for start, end in self._tokenize(form)]
 
-    def _make_tokens(self, window: Window, pos: Optional[list[str]]) -> list[Token]:
-        if self._use_pos and pos:
-            return list(map(_make_token, window.words, map(pos.__getitem__, window.tokens)))
-        return list(map(_make_token, window.words))
+    def _make_tokens(self, window: Window, document: Document) -> list[Token]:
+        pos = document.pos if self._use_pos else None
+        tags = map(pos.__getitem__, window.tokens) if pos else repeat(None)
+        attached = _find_attached(window, document) if self._marks_attached else repeat(False)
+        return list(map(_make_token, window.words, tags, attached))
 
     def make_instance(self, words: list[Token], start: int, end: int) -> Instance:
         """Makes the instance of `words[start:end]`. The other words are its context."""
@@ -263,7 +266,7 @@ class EntityReader(DatasetReader):
         prepared = self.prepare(Document(list(tokens)))
         words = normalize_case(prepared.forms) if prepared.forms else prepared.tokens
         window = Window(words, range(len(words)), 0, (0, len(words)), self._normalize)
-        instance = self.make_instance(self._make_tokens(window, prepared.pos), 0, len(words))
+        instance = self.make_instance(self._make_tokens(window, prepared), 0, len(words))
         if entities is not None:
             instance.add_field("gold", EntitiesField(Gold(entities, window=window)))
         return instance
@@ -276,9 +279,17 @@ class EntityReader(DatasetReader):
 
 
 @lru_cache(maxsize=2**16)
-def _make_token(word: str, tag: Optional[str] = None) -> Token:
+def _make_token(word: str, tag: Optional[str], is_attached: bool) -> Token:
     """Returns one token for all of a word's places, which batching then indexes once."""
-    return Token(shorten_word(word), tag_=tag)
+    return (AttachedToken if is_attached else Token)(shorten_word(word), tag_=tag)
+
+
+def _find_attached(window: Window, document: Document) -> Iterator[bool]:
+    """Yields whether each word of a sentence follows the last one with no space between."""
+    offsets = document.offsets
+    yield False
+    for last, token in pairwise(window.tokens):
+        yield last == token or (offsets is not None and offsets[last][1] == offsets[token][0])
 
 
 @lru_cache(maxsize=2**10)

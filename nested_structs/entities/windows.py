@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nested_structs.structures import Span
+from nested_structs.structures.document import Pieces
+from nested_structs.structures.mentions import merge_pieces
 
 MARGIN = 32
 """How many words a window shares with its neighbour, on each side of their seam."""
@@ -53,25 +55,47 @@ class Window(NamedTuple):
         """Returns the range of the document's tokens that hold words `[start, end)`."""
         return self.tokens[start], self.tokens[end - 1] + 1
 
+    def to_token_pieces(self, pieces: Pieces) -> Pieces:
+        """Returns the ranges of tokens that hold ranges of words. Those that touch are made one."""
+        return merge_pieces([self.to_tokens(start, end) for start, end in pieces])
+
+    def list_words(self, pieces: Pieces) -> list[str]:
+        return [word for start, end in pieces for word in self.words[start:end]]
+
     def to_mentions(self, spans: Iterable[Span]) -> list[Span]:
         """Converts predicted spans to mentions in the document's tokens, outer ones first.
 
         Where two spans give the same mention, the higher score stays.
         """
-        mentions: dict[tuple[int, int, str], Span] = {}
+        mentions: dict[tuple[Pieces, str], Span] = {}
         for span in spans:
-            start, end = span.start, span.end
-            if not self.owns(start, end):
+            if not self.owns(span.start, span.end):
                 continue
-            if self.balances_brackets:
-                start, end = balance_brackets(self.words, start, end)
-            if not has_alphanumeric(self.words[start:end]) or self._splits_token(start, end):
-                continue
-            start, end = self.to_tokens(start, end)
-            rival = mentions.get((start, -end, span.type))
-            if rival is None or (rival.score or 0.0) < (span.score or 0.0):
-                mentions[start, -end, span.type] = span.with_pieces(((start, end),))
-        return [mentions[key] for key in sorted(mentions)]
+            pieces = self._find_range(span) if len(span.pieces) == 1 else self._find_pieces(span)
+            rival = mentions.get((pieces, span.type))
+            if pieces and (rival is None or (rival.score or 0.0) < (span.score or 0.0)):
+                mentions[pieces, span.type] = span.with_pieces(pieces)
+        return sort_outer_first(mentions.values())
+
+    def _find_range(self, span: Span) -> Pieces:
+        """Returns the tokens of a continuous span; none if it can be no mention."""
+        start, end = span.start, span.end
+        if self.balances_brackets:
+            start, end = balance_brackets(self.words, start, end)
+        if not has_alphanumeric(self.words[start:end]) or self._splits_token(start, end):
+            return ()
+        return (self.to_tokens(start, end),)
+
+    def _find_pieces(self, span: Span) -> Pieces:
+        """Returns the tokens of a discontinuous span; none if it can be no such mention."""
+        words, pieces = self.list_words(span.pieces), self.to_token_pieces(span.pieces)
+        is_sound = (
+            len(pieces) > 1
+            and has_alphanumeric(words)
+            and not any(self._splits_token(start, end) for start, end in span.pieces)
+            and not (self.balances_brackets and _has_lone_bracket(words))
+        )
+        return pieces if is_sound else ()
 
     def _splits_token(self, start: int, end: int) -> bool:
         """Whether the span's tokens have letters or digits outside it, as `IL-2-mediated` has."""
@@ -114,6 +138,10 @@ def _join(group: Sequence[tuple[Window, Sequence[Span]]]) -> tuple[Window, list[
     return first._replace(words=words, tokens=tokens, core=(0, len(words))), owned
 
 
+def sort_outer_first(spans: Iterable[Span]) -> list[Span]:
+    return sorted(spans, key=lambda span: (span.start, -span.end, span.type, span.pieces))
+
+
 def has_alphanumeric(words: Iterable[str]) -> bool:
     """Whether the words have a letter or a digit, as a mention must."""
     return any(map(str.isalnum, "".join(words)))
@@ -142,6 +170,11 @@ def balance_brackets(words: Sequence[str], start: int, end: int) -> tuple[int, i
             start, end = min(start, partners[lone]), max(end, partners[lone] + 1)
         else:
             return start, start
+
+
+def _has_lone_bracket(words: Sequence[str]) -> bool:
+    brackets = [place for place, word in enumerate(words) if word in _BRACKETS]
+    return len(_pair_brackets(words, brackets)) < len(brackets)
 
 
 def _pair_brackets(words: Sequence[str], places: Iterable[int]) -> dict[int, int]:

@@ -17,6 +17,7 @@ BREAKDOWNS = {
     "by_length": "Length in tokens",
     "by_depth": "Depth",
     "by_nesting": "Nesting",
+    "by_continuity": "Continuity",
     "directions": "Found by",
 }
 HEADINGS = {

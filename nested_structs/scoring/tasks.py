@@ -20,6 +20,7 @@ from nested_structs.structures.document import Document, Span
 logger = logging.getLogger(__name__)
 
 Sides = tuple[list[Span], list[Span]]
+_CONTINUITIES = ("continuous", "discontinuous")
 
 
 class Task:
@@ -111,6 +112,9 @@ class Entities(_SpanTask):
     def details(self, train: Iterable[Document] | None) -> Report:
         report = super().details(train)
         report["discontinuous"] = sum(len(o.mention.pieces) > 1 for o in self.outcomes if o.in_gold)
+        kinds = breakdowns.group_verdicts(self.outcomes, _name_continuity, _CONTINUITIES)
+        if any(kinds["discontinuous"].values()):
+            report["by_continuity"] = kinds
         return report if train is None else report | {"by_seen": self._by_seen(train)}
 
     def _by_seen(self, train: Iterable[Document]) -> Report:
@@ -220,6 +224,10 @@ def task_of(pairs: Sequence[Pair], selection: Selection) -> Task:
             f"--map, --type, --outermost and --overlap are for entities, not for {task.name}"
         )
     return task(pairs, selection)
+
+
+def _name_continuity(outcome: Verdict) -> str:
+    return _CONTINUITIES[len(outcome.mention.pieces) > 1]
 
 
 def _find_unanswered(pair: Pair, task: type[Task]) -> Document | None:

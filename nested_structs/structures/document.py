@@ -11,6 +11,7 @@ from nested_structs.structures.fields import PREFIX
 from nested_structs.text.tokens import tokenize
 
 Pieces = tuple[tuple[int, int], ...]
+Edges = tuple[int, ...]
 LINK_KEYS = ("identifier", "concept", "source")
 """The fields of a `Span` that are JSON keys too, where their values are strings."""
 
@@ -63,6 +64,11 @@ class Span:
     def pieces(self) -> Pieces:
         """The `[start, end)` ranges of its tokens: one, unless the mention is discontinuous."""
         return ((self.start, self.end),)
+
+    @property
+    def edges(self) -> Edges:
+        """The start and the end of each of its pieces, in one row."""
+        return self.start, self.end
 
     @property
     def size(self) -> int:
@@ -146,6 +152,10 @@ class Discontinuous(Span):
     def __init__(self, pieces: Pieces, type: str, *rest: Any, **named: Any) -> None:
         super().__init__(min(pieces)[0], max(pieces)[1], type, *rest, **named)
         self.__dict__["pieces"] = pieces
+
+    @property
+    def edges(self) -> Edges:
+        return tuple(edge for piece in self.pieces for edge in piece)
 
     @property
     def size(self) -> int:

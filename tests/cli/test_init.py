@@ -312,3 +312,20 @@ def test_corrections_fine_tune_the_model_whose_types_they_have(init):
     download = flag(corpus("cells").replace('"X"', '"Gene"'), checked=True)
     config = init({"download.jsonl": download})
     assert (start_of(config), config["trainer"]["validation_metric"]) == ("builtin:biomed", "-loss")
+
+
+@pytest.mark.parametrize(
+    ("kind", "every", "learns"), [("novel", 5, True), ("cells", 5, True), ("novel", 100, False)]
+)
+def test_discontinuous_mentions_are_learnt_if_there_are_enough(init, kind, every, learns, capsys):
+    records = list(map(json.loads, corpus(kind, 100).splitlines()))
+    for record in records[::every]:
+        end = len(record["text"])
+        last = record["text"].rindex(" ") + 1
+        record["discontinuous"] = [{"char_pieces": [[0, 4], [last, end]], "type": "X"}]
+    train = "".join(json.dumps(record) + "\n" for record in records)
+    dev, test = corpus(kind, 5, 100), corpus(kind, 5, 105)
+    config = init({"train.jsonl": train, "dev.jsonl": dev, "test.jsonl": test})
+    assert config["model"].get("discontinuous", False) == learns
+    assert ("unmarked_inside" in config["model"]) == (kind == "cells")
+    assert ("too few to learn" in " ".join(capsys.readouterr().out.split())) != learns

@@ -49,3 +49,17 @@ def test_repeats_count_once_and_discontinuous_mentions_as_missed():
     assert (scores["precision"], scores["recall"], scores["boundary_recall"]) == (0.5, 0.5, 0.25)
     assert (scores["precision-PER"], scores["recall-PER"], scores["f1-ORG"]) == (1, 0.5, 0)
     assert metric.get_metric()["f1"] == 0
+
+
+def test_each_kind_of_mention_has_its_own_threshold_and_scores():
+    right, wrong = (Discontinuous(((0, 1), (end, 9)), "A", 0.4 / end) for end in (2, 3))
+    metric = EntityF1([0.1, 0.15, 0.5, 0.7])
+    metric([Span(0, 1, "A", 0.9), Span(1, 2, "A", 0.6), right, wrong], [Span(0, 1, "A"), right])
+    wrong_alone = EntityF1()
+    wrong_alone([Span(0, 1, "A")], [])
+    assert "continuous_f1" not in wrong_alone.get_metric()
+    assert metric.choose_threshold(metric.counts) == 0.7
+    assert metric.choose_threshold(metric.counts, kind="discontinuous") == 0.15
+    assert metric.scores(metric.counts, 0.7, 0.15)["f1"] == 1
+    scores = metric.scores(metric.counts, 0.7)
+    assert (scores["continuous_f1"], scores["discontinuous_f1"], scores["recall"]) == (1, 0, 0.5)

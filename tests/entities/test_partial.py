@@ -14,8 +14,8 @@ from nested_structs.entities.builder import _compute_log_likelihoods
 from nested_structs.entities.gold import EntitiesField, Gold
 from nested_structs.entities.partial import PartialGold
 from nested_structs.entities.reader import EntityReader
-from nested_structs.structures import Span
-from nested_structs.structures.hypergraph import INSIDE, OUTSIDE, to_entities
+from nested_structs.structures import Discontinuous, Span
+from nested_structs.structures.hypergraph import INSIDE, OUTSIDE, SKIP, to_entities
 from nested_structs.training.samplers import TypeWeightedSampler
 
 TAGS = (OUTSIDE, INSIDE, frozenset("A"), frozenset("B"))
@@ -29,7 +29,7 @@ def test_the_likelihood_sums_every_sequence_that_agrees_with_the_marks(ends, see
     expected = sum(
         math.prod(chances[step][tag] for step, tag in enumerate(ids))
         for ids in product(range(len(TAGS)), repeat=len(ends))
-        if [Span(*e) for e in to_entities({0: [TAGS[i] for i in ids]}) if e[2] == "A"] == marked
+        if [Span(*e, t) for e, t in to_entities({0: [TAGS[i] for i in ids]}) if t == "A"] == marked
     )
     allowed = PartialGold(TAGS, marked, len(ends), frozenset("B"), {}).list_allowed_tags(0)
     found = _compute_log_likelihoods(logits[None], torch.tensor([allowed])).exp().item()
@@ -43,6 +43,14 @@ def test_a_type_can_be_unknown_inside_another_alone():
     assert gold.list_allowed_tags(2) == [(1, 0, 0, 0)]
     starts, known = gold.boundaries()
     assert (starts.tolist(), known.tolist()) == ([[1, 0], [0, 0], [0, 0]], [[1, 0], [1, 0], [1, 1]])
+
+
+def test_a_marked_mention_fixes_what_is_skipped_until_its_last_token():
+    tags = (*TAGS[:3], frozenset([SKIP]), frozenset(["A", SKIP]))
+    marked = [Discontinuous(((0, 1), (2, 3)), "A")]
+    first, gap, last, after = PartialGold(tags, marked, 4, frozenset("B"), {}).list_allowed_tags(0)
+    assert (first, gap) == ((0, 1, 0, 0, 0), (0, 0, 0, 1, 0))
+    assert (last, after) == ((0, 0, 1, 0, 1), (1, 1, 0, 1, 0))
 
 
 @pytest.mark.parametrize("by_type", [False, True])

@@ -7,7 +7,7 @@ from nested_structs.entities.reader import EntityReader
 from nested_structs.entities.tokenizer import PunctuationTokenizer
 from nested_structs.errors import InputError
 from nested_structs.formats import read_documents
-from nested_structs.structures import Span
+from nested_structs.structures import Discontinuous, Span
 from nested_structs.structures.records import from_record, to_record
 
 
@@ -129,3 +129,20 @@ def test_gold_may_hold_the_tags_at_its_edges_or_not(read, end):
 
 def span_record(start, end):
     return {"start": start, "end": end, "type": "A"}
+
+
+def test_a_discontinuous_mention_is_gold_in_its_sentences_words(read):
+    def gapped(*pieces):
+        return {"char_pieces": pieces, "type": "A"}
+
+    mentions = [gapped([9, 14], [25, 28]), gapped([0, 2], [25, 28]), gapped([9, 12], [25, 28])]
+    record = {"text": "It rose. White and brown fat.", "entities": [], "discontinuous": mentions}
+    golds = [instance["gold"].metadata for instance in read([record])]
+    assert [gold.discontinuous for gold in golds] == [[], [Discontinuous(((0, 1), (3, 4)), "A")]]
+    assert golds[1].to_comparable([])[1] == [Discontinuous(((3, 4), (6, 7)), "A")]
+    assert sum(len(gold.unreachable) for gold in golds) == 2
+
+
+def test_names_that_run_together_can_be_split():
+    words = PunctuationTokenizer(camel_case=True).tokenize("Isl1Cre TauEWS-Pea3 BRescue DNAs The")
+    assert " ".join(map(str, words)) == "Isl1 Cre Tau EWS - Pea3 B Rescue DNAs The"

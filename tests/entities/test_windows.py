@@ -9,7 +9,7 @@ import nested_structs
 from nested_structs.entities.windows import Window, balance_brackets, join_windows
 from nested_structs.formats import read_documents
 from nested_structs.scoring.report import score
-from nested_structs.structures import Span
+from nested_structs.structures import Discontinuous, Span
 from nested_structs.structures.records import from_record
 
 RETOKENIZE = {"dataset_reader.retokenize": True}
@@ -118,3 +118,20 @@ def test_evaluate_equals_predict_on_windows_of_given_tokens(
     assert found["f1"] > 0.5
     for key in ("precision", "recall"):
         assert evaluated[key] == pytest.approx(found[key])
+
+
+@pytest.mark.parametrize(
+    ("pieces", "tokens"),
+    [
+        (((0, 1), (7, 8)), ((0, 1), (5, 6))),
+        (((0, 1), (2, 5)), ((0, 1), (2, 3))),
+        (((0, 1), (2, 3)), None),  # It would split `IL-2`.
+        (((0, 1), (5, 7)), None),  # Its bracket has no partner.
+        (((5, 6), (8, 9)), None),  # It has no letter.
+    ],
+)
+def test_each_piece_of_a_mention_must_be_whole_tokens(pieces, tokens):
+    words = ["a", "or", "IL", "-", "2", "(", "b", "c", ")"]
+    window = Window(words, [0, 1, 2, 2, 2, 3, 4, 5, 6], 0, (0, 9), True)
+    mentions = window.to_mentions([Discontinuous(pieces, "A", 0.5)])
+    assert [mention.pieces for mention in mentions] == ([tokens] if tokens else [])

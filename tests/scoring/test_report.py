@@ -218,3 +218,14 @@ def test_a_record_judges_only_the_types_that_it_is_complete_for():
     gold = sentence((1, 2, "A"), complete_for=["A"])
     found = score([gold], [sentence((0, 3, "B"), (1, 2, "A"))], samples=0, outermost=True)
     assert found == report([(1, 2, "A")], [(1, 2, "A")], outermost=True)
+
+
+def test_discontinuous_mentions_have_a_row_of_their_own():
+    right, missed, wrong = (Discontinuous(((0, 1), (start, 6)), "A") for start in (2, 3, 4))
+    gold = sentence((0, 6, "A"), discontinuous=[right, missed])
+    found = score([gold], [sentence((0, 6, "A"), discontinuous=[right, wrong])], samples=0)
+    assert {name: row["f1"] for name, row in found["by_continuity"].items()} == {
+        "continuous": 1,
+        "discontinuous": 0.5,
+    }
+    assert "by_continuity" not in report([(0, 1, "A")], [])

@@ -72,4 +72,4 @@ class EntitySpanParser(EntityModel[list[Group]]):
 
     def _label_spans(self, gold: Gold) -> list[Labelled]:
         spans = types_by_span(self.reachable(gold)).items()
-        return [Labelled(*span, 1 + self.type_sets.index(types)) for span, types in spans]
+        return [Labelled(a, b, 1 + self.type_sets.index(types)) for (a, b), types in spans]

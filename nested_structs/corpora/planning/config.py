@@ -20,11 +20,11 @@ _PLACES = (_PACKAGE / "training_config", _PACKAGE.parent / "training_config")
 _BASES = "base"
 _WARMUP_SHARE = 0.1
 _START_UP_SECONDS = 20
-# By the first key of a setting that is an object.
+# By the keys of a setting that is an object.
 _COMMENTS = {
     "tokenizer:": "Raw text is tokenised as the corpus is; `normalize` is for printed English.",
     "unmarked_inside:": "The corpus is taken to mark every mention, also inside another.",
-    "transformer+:": "The shipped config's arguments are for BERT, and not for every transformer.",
+    "discontinuous:": "Mentions with gaps are found too, with a threshold of their own.",
     "validation_metric:": "Dev is too small for a score to tell the epochs apart.",
     "no_grad:": "The word pieces' vectors stay as they are, which saves much time and memory.",
 }
@@ -74,7 +74,7 @@ def _copy_with_imports(name: str, folder: Path) -> None:
 def _format_fields(settings: dict[str, Any]) -> Iterator[str]:
     for key, value in settings.items():
         if isinstance(value, dict):
-            yield from _format_comment(_COMMENTS[next(iter(value))])
+            yield from _format_comment(" ".join(filter(None, map(_COMMENTS.get, value))))
         yield f"  {key} {_format_value(value)},"
 
 

@@ -18,6 +18,8 @@ _LEAST_LIKENESS = {"genia": 0.85, "biomed": 0.58}
 _LEAST_KNOWN_MEMBERS = _LEAST_CORRECTED_TYPES = 0.2
 _MOST_EPOCHS = 40
 _LEAST_SCORED_LABELS = 30
+# So many discontinuous mentions, or in a small corpus such a share of all, are worth learning.
+_LEAST_DISCONTINUOUS, _LEAST_DISCONTINUOUS_SHARE = 30, 0.02
 _SENTENCES_FOR_BATCH = {2: 0, 4: 50, 8: 200, 16: 4000, 32: 12_000}
 
 
@@ -34,7 +36,12 @@ class Recipe:
     """Keys as Jsonnet writes them, with their colons."""
 
     def extend(self, settings: dict[str, Any]) -> "Recipe":
-        return replace(self, settings=self.settings | settings)
+        """Adds settings. An object's keys join those that it has."""
+        joined = {
+            key: self.settings.get(key, {}) | value if isinstance(value, dict) else value
+            for key, value in settings.items()
+        }
+        return replace(self, settings=self.settings | joined)
 
     def choose_epochs(self, sentences: int) -> int:
         return min(max(round(self.effort / math.sqrt(sentences)), self.least_epochs), _MOST_EPOCHS)
@@ -86,7 +93,20 @@ def choose_for_entities(
     reader = {"tokenizer:": tokenizer, "normalize:": survey.is_english}
     choice = None if transformer else _choose_builtin(survey)
     recipe, reason = choice or _choose_new_model(survey, gpu, download, transformer)
-    return Choice(recipe.extend({"dataset_reader+:": reader}), reason)
+    return _suit_to_gaps(Choice(recipe.extend({"dataset_reader+:": reader}), reason), survey)
+
+
+def _suit_to_gaps(choice: Choice, survey: Survey) -> Choice:
+    """Has the model learn discontinuous mentions, where there are enough of them."""
+    if not survey.discontinuous:
+        return choice
+    counted = f"{survey.discontinuous:,} of the {survey.mentions:,} mentions"
+    least = min(_LEAST_DISCONTINUOUS, _LEAST_DISCONTINUOUS_SHARE * survey.mentions)
+    if survey.discontinuous < least:
+        advice = "too few to learn; `model+: { discontinuous: true }` tries it."
+        return Choice(choice.recipe, f"{choice.reason} Only {counted} are discontinuous, {advice}")
+    recipe = choice.recipe.extend({"model+:": {"discontinuous:": True}})
+    return Choice(recipe, f"{choice.reason} It learns discontinuous mentions, as {counted} are.")
 
 
 def _choose_builtin(survey: Survey) -> Choice | None:
@@ -114,8 +134,7 @@ def _fine_tune(builtin: str, why: str) -> Choice:
 
 def _choose_new_model(survey: Survey, gpu: bool, download: bool, transformer: str | None) -> Choice:
     if transformer:
-        own = {"transformer+:": {"transformer_kwargs:": None}}
-        recipe = _BASE_MULTILINGUAL.extend({"transformer::": transformer, "model+:": own})
+        recipe = _BASE_MULTILINGUAL.extend({"transformer::": transformer})
         return Choice(
             recipe, "Fine-tunes the transformer that was asked for, at a base model's rate."
         )

@@ -43,6 +43,8 @@ class Survey:
                 self._words[token.lower()] += count
         self.tokens = self._tokens.total()
         self.sentences = sum(map(_count_sentences, documents))
+        self.discontinuous = sum(len(document.discontinuous) for document in documents)
+        self.mentions = sum(len(document.mentions) for document in documents)
         self.is_english = _measure_share(self._words, _ENGLISH) >= _LEAST_ENGLISH
 
     def detect_script(self) -> str:

@@ -40,7 +40,7 @@ _TASKS = {
     "nested_compounds": _Task("compound_ensemble", {"labels": "fine", "context": True}, "lss"),
     "nested_sandhi": _Task("sandhi_ensemble", {"cut": "dcs"}, "lines"),
 }
-_FROM_FIRST_MEMBER = ("threshold", "agreement", "calibrate")
+_FROM_FIRST_MEMBER = ("threshold", "discontinuous_threshold", "agreement", "calibrate")
 _TAGGING_KEYS = ("use_pos", "pos_model")
 _SPECIAL_TOKENS = ("padding_token", "oov_token")
 _LOADER = {"batch_sampler": {"type": "bucket", "batch_size": 32, "padding_noise": 0}}

@@ -48,18 +48,17 @@ def expand_fine_tuning(config: layout.Config) -> layout.Config:
     with unpack(source, trusted) as folder:
         kept = _cache_archive_files(folder)
     readers = {name: base[name] for name in layout.READERS if name in base}
+    models = {"model": {**base["model"], **changes}}
+    if "discontinuous" in changes:  # It changes the tags, and so the sizes of layers.
+        stored = base["model"].get("discontinuous", False)
+        models["stored_model"] = {**models["model"], "discontinuous": stored}
     expanded = {
         **({} if "dataset_reader" in config else readers),
         **config,
         "vocabulary": _extend_vocabulary(
             kept, base.get("vocabulary", {}), config.get("vocabulary", {})
         ),
-        "model": {
-            "type": "warm_start",
-            "archive_file": source,
-            "trust": trusted,
-            "model": {**base["model"], **changes},
-        },
+        "model": {"type": "warm_start", "archive_file": source, "trust": trusted, **models},
     }
     return layout.with_local_transformers(expanded, layout.read_transformers(kept))
 
@@ -101,6 +100,7 @@ class WarmStart(Model):
     model : the archive's model settings, with any changes that keep the layers' sizes.
     archive_file : an archive, a run folder, `builtin:NAME` or `hf://OWNER/NAME`.
     trust : whether the archive may run code, or read files outside itself.
+    stored_model : the settings that fit the archive's weights, where `model` has other tags.
     """
 
     @classmethod
@@ -110,6 +110,7 @@ class WarmStart(Model):
         model: Lazy[Model],
         archive_file: str,
         trust: bool = False,
+        stored_model: Optional[Lazy[Model]] = None,
         serialization_dir: Optional[str] = None,
     ) -> Model:
         with guard_saved_model(), unpack(archive_file, trust) as folder:
@@ -118,21 +119,25 @@ class WarmStart(Model):
             directory = str(folder / layout.VOCABULARY)
             old_vocab = type(vocab).from_files(directory, vocab._padding_token, vocab._oov_token)
             with torch.random.fork_rng([]):
-                old = model.construct(vocab=old_vocab, serialization_dir=serialization_dir)
+                stored = stored_model or model
+                old = stored.construct(vocab=old_vocab, serialization_dir=serialization_dir)
             set_weights(old, read_weights(weights_in(folder), trust))
         _transfer_weights(old, new)
         return new
 
 
 def _transfer_weights(old: torch.nn.Module, new: torch.nn.Module) -> None:
-    """Copies each weight of `old` into the matching rows of `new`, which may have more."""
+    """Copies each weight of `old` into the matching rows of `new`, which may have others."""
     old_rows, new_rows, weights = _collect_row_names(old), _collect_row_names(new), new.state_dict()
     for name, learnt in old.state_dict().items():
         if name.endswith("._constraint_mask"):  # AllenNLP's CRF derives it from the labels.
             continue
+        if name not in weights:  # The threshold of a kind of mention that is no longer found.
+            continue
         if name in old_rows:
             row_of = {row: index for index, row in enumerate(new_rows[name])}
-            weights[name][[row_of[row] for row in old_rows[name]]] = learnt
+            kept = [index for index, row in enumerate(old_rows[name]) if row in row_of]
+            weights[name][[row_of[old_rows[name][index]] for index in kept]] = learnt[kept]
         elif isinstance(learnt, torch.Tensor) and weights[name].numel():
             weights[name][tuple(map(slice, learnt.shape))] = learnt
         else:
