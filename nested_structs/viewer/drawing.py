@@ -52,6 +52,11 @@ class Wording(NamedTuple):
         first, last = self.characters(start, end)
         return self.text[first:last]
 
+    def find_gaps(self, span: Span) -> list[Extent]:
+        """Returns the characters between the pieces of a span."""
+        pieces = [self.characters(start, end) for start, end in span.pieces]
+        return [(end, start) for (_, end), (start, _) in pairwise(pieces)]
+
     def quote(self, span: Span) -> str:
         """Returns the words of a span, with an ellipsis in each gap."""
         return " … ".join(self.surface(start, end) for start, end in span.pieces)
@@ -127,13 +132,12 @@ class Drawing:
 
     def list_doubts(self) -> list[str]:
         """Returns the type of each doubtful span, and "" for each doubtful cut or analysis."""
-        spans = [mark.span.type for mark in self.marks if mark.piece == 0 and mark.is_doubtful]
+        spans = [mark.span.type for mark in self.marks if mark.is_doubtful]
         return spans + ["" for word in (*self.cuts, *self.wording.analyses) if word.is_doubtful]
 
     def list_mentions(self) -> list[Mark]:
-        """Returns the first mark of each span that has more to show than its label can hold."""
-        marks = [mark for mark in self.marks if mark.piece == 0]
-        marks = [mark for mark in marks if mark.attributes or len(mark.span.pieces) > 1]
+        """Returns the marks that have more to show than a label can hold."""
+        marks = [mark for mark in self.marks if mark.attributes or len(mark.span.pieces) > 1]
         return sorted(marks, key=lambda mark: (mark.start, -mark.span.end))
 
     def split_lines(self) -> Iterator[Line]:

@@ -35,7 +35,7 @@ _MEANING_KEYS = {*Meaning._fields, "coarse", "declined"}
 
 @dataclass(frozen=True, eq=False)
 class Mark:
-    """A label on tokens `[start, end)`: a span, or one piece of a discontinuous one.
+    """A span's label, on tokens `[start, end)` with any gaps among them.
 
     Marks compare by identity, since two sources may give spans that are equal.
     """
@@ -74,16 +74,6 @@ class Mark:
     @property
     def types(self) -> list[str]:
         return [self.span.type] if self.gold_type is None else [self.span.type, self.gold_type]
-
-    @property
-    def piece(self) -> int:
-        return self.span.pieces.index((self.start, self.end))
-
-    @property
-    def name(self) -> str:
-        """The type, and which piece this is where there are several."""
-        pieces = len(self.span.pieces)
-        return f"{self.span.type} {self.piece + 1}/{pieces}" if pieces > 1 else self.span.type
 
     @property
     def remark(self) -> str:
@@ -152,9 +142,8 @@ def create_marks(
     """Marks a record's mentions, or the brackets of its compound of this number."""
     prefix = "mention" if compound is None else f"bracket:{compound}"
     return [
-        Mark(*piece, span, quote(span), compound is not None, f"{prefix}:{number}")
+        Mark(span.start, span.end, span, quote(span), compound is not None, f"{prefix}:{number}")
         for number, span in enumerate(spans)
-        for piece in span.pieces
     ]
 
 
@@ -163,7 +152,7 @@ class Verdicts:
 
     def __init__(self, gold: list[Span], predicted: list[Span]) -> None:
         self._verdicts: dict[tuple[Span, bool], tuple[str, str | None]] = {}
-        self._judged: set[tuple[Span, bool, int]] = set()
+        self._judged: set[tuple[Span, bool]] = set()
         for kind, expected, found in match(gold, predicted):
             if found:
                 gold_type = expected.type if expected and kind == "label" else None
@@ -176,8 +165,8 @@ class Verdicts:
         if (span, is_gold) not in self._verdicts:
             return mark
         verdict, gold_type = self._verdicts[span, is_gold]
-        is_repeat = (span, is_gold, mark.piece) in self._judged
-        self._judged.add((span, is_gold, mark.piece))
+        is_repeat = (span, is_gold) in self._judged
+        self._judged.add((span, is_gold))
         return replace(
             mark, verdict=verdict, gold_type=gold_type, is_gold=is_gold, is_repeat=is_repeat
         )

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count, groupby, pairwise
+from itertools import chain, count, groupby, pairwise
 from zlib import crc32
 
 from nested_structs.text.display import cell_width
@@ -69,7 +69,10 @@ def write_state(answer: Mark | Answer) -> str:
 
 
 def draw_bars(wording: Wording, marks: list[Mark], extent: Extent, palette: Palette) -> str:
-    """Draws the characters of `extent` over their bars. A bar that crosses another is split."""
+    """Draws the characters of `extent` over their bars.
+
+    A bar is split where it crosses another, and at its gaps, over which it is only a line.
+    """
     first, last = extent
     shorter = _find_shorter_neighbours(marks)
     levels, rooms = _assign_levels(shorter), _measure_rooms(wording, shorter)
@@ -77,34 +80,31 @@ def draw_bars(wording: Wording, marks: list[Mark], extent: Extent, palette: Pale
     opening = defaultdict(list)
     for mark in sorted(levels, key=lambda mark: (-mark.end, -levels[mark])):
         opening[extents[mark][0]].append(mark)
-    edges = sorted({first, last, *(edge for extent in extents.values() for edge in extent)})
+    gaps = {mark: wording.find_gaps(mark.span) for mark in marks}
+    cuts = {mark: {extents[mark][1], *chain.from_iterable(gaps[mark])} for mark in marks}
+    edges = sorted({first, last, *opening, *chain.from_iterable(cuts.values())})
     unbroken = {at for mark in marks for at in _find_label_letters(wording, mark)}
 
     parts: list[str] = []
-    unclosed: list[tuple[Mark, int, bool]] = []  # the mark, its tag's index, whether it begins it
+    unclosed: list[tuple[Mark, int, int]] = []  # the mark, its tag's index, and its character
     for edge, next_edge in pairwise([*edges, last]):
-        for mark in opening[edge]:
-            unclosed.append((mark, len(parts), True))
-            parts.append("")
-        interrupted = []
-        while any(extents[mark][1] <= edge for mark, _, _ in unclosed):
-            mark, index, begins = unclosed.pop()
-            ends = extents[mark][1] <= edge
-            if index == len(parts) - 1 and not ends:
-                parts.pop()
-            else:
-                length = extents[mark][1] - extents[mark][0]
-                flags = {"begins": begins, "ends": ends, "short": length <= LONGEST_UNWRAPPED}
-                classes = " ".join(["ns-bar", *(f"ns-{name}" for name in flags if flags[name])])
-                style = f"--level:{levels[mark]};--room:{rooms[mark]}px"
-                tag = _open_mark(mark, palette, classes, style, begins)
-                parts[index] = f"{tag}<span>"
-                parts.append("</span></span>")
-                begins = False
-            if not ends:
-                interrupted.append((mark, begins))
-        for mark, begins in reversed(interrupted):
-            unclosed.append((mark, len(parts), begins))
+        interrupted = opening[edge][::-1]
+        while any(edge in cuts[mark] for mark, _, _ in unclosed):
+            mark, index, start = unclosed.pop()
+            (begin, end), style = extents[mark], f"--level:{levels[mark]};--room:{rooms[mark]}px"
+            flags = {
+                "begins": start == begin,
+                "ends": edge == end,
+                "gap": any(left <= start < right for left, right in gaps[mark]),
+                "short": end - begin <= LONGEST_UNWRAPPED,
+            }
+            classes = " ".join(["ns-bar", *(f"ns-{name}" for name in flags if flags[name])])
+            parts[index] = f"{_open_mark(mark, palette, classes, style, start == begin)}<span>"
+            parts.append("</span></span>")
+            if edge < end:
+                interrupted.append(mark)
+        for mark in reversed(interrupted):
+            unclosed.append((mark, len(parts), edge))
             parts.append("")
         parts.append(_draw_letters(wording.text, range(edge, next_edge), unbroken))
     return "".join(parts)
@@ -134,7 +134,7 @@ def _draw_letters(text: str, letters: range, unbroken: set[int]) -> str:
 
 def _find_shorter_neighbours(marks: list[Mark]) -> dict[Mark, list[Mark]]:
     """Returns the marks, shortest first, each with those before it that it overlaps."""
-    ordered = sorted(marks, key=lambda mark: mark.end - mark.start)
+    ordered = sorted(marks, key=lambda mark: (mark.end - mark.start, len(mark.span.pieces)))
     found: list[list[Mark]] = [[] for _ in ordered]
     unfinished: list[int] = []
     for rank in sorted(range(len(ordered)), key=lambda rank: ordered[rank].start):
@@ -188,7 +188,7 @@ def draw_label(mark: Mark, palette: Palette) -> str:
 def list_counters(mark: Mark, palette: Palette) -> list[str]:
     """Returns the counters of the controls to which a mark adds one. They count as `score` does."""
     number = palette[mark.span.type]
-    if mark.piece or mark.is_repeat:
+    if mark.is_repeat:
         return []
     if mark.verdict is None:
         return [f"spans:{number}"]
@@ -220,13 +220,13 @@ def write_verdict(mark: Mark, name: str) -> str:
 
 
 def _write_label(mark: Mark) -> str:
-    label = write_verdict(mark, mark.name)
+    label = write_verdict(mark, mark.span.type)
     return f"{label} · {mark.source_label}" if mark.source_label else label
 
 
 def _describe(mark: Mark) -> Iterator[str]:
     """Yields the lines of a mark's tooltip."""
-    yield f"{mark.name}, tokens [{mark.start}, {mark.end})"
+    yield f"{mark.span.type}, tokens [{mark.start}, {mark.end})"
     if len(mark.span.pieces) > 1:
         yield mark.text
     yield from filter(None, (*mark.meaning, mark.remark))

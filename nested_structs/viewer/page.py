@@ -68,7 +68,7 @@ def draw_view(
     wanted : the state of the switches.
     is_editable : whether each row of the tables has a button, and the legend comes last.
     """
-    marks = [mark for drawing in records for mark in drawing.marks if mark.piece == 0]
+    marks = [mark for drawing in records for mark in drawing.marks]
     types = Counter(type_ for mark in marks for type_ in mark.types)
     types.update(dict.fromkeys(sorted(wanted.types), 0))
     # From one record to the next, a switch should keep its place.

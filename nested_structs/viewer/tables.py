@@ -48,7 +48,7 @@ def draw_tables(drawing: Drawing, palette: Palette, is_open: bool, is_editable: 
 
 
 def _list_spans(drawing: Drawing, palette: Palette) -> list[_Row]:
-    marks = {id(mark.span): mark for mark in drawing.marks if mark.piece == 0}
+    marks = {id(mark.span): mark for mark in drawing.marks}
     rows = []
     for is_gold in (False, True):  # The two sides may count other tokens.
         side = [mark.span for mark in marks.values() if mark.is_gold == is_gold]

@@ -50,11 +50,12 @@ class Terminal:
             return
         lines = list(_wrap(text, width))
         firsts = [first for first, _ in lines]
-        by_line: list[dict[Mark, tuple[int, int]]] = [{} for _ in lines]
+        by_line: list[dict[Mark, list[int]]] = [{} for _ in lines]
         for mark in marks:
             start, end = drawing.wording.characters(mark.start, mark.end)
+            edges = [start, *chain.from_iterable(drawing.wording.find_gaps(mark.span)), end]
             for line in range(max(bisect_right(firsts, start) - 1, 0), bisect_left(firsts, end)):
-                by_line[line][mark] = start - firsts[line], end - firsts[line]
+                by_line[line][mark] = [edge - firsts[line] for edge in edges]
         for (first, last), here in zip(lines, by_line, strict=True):
             yield text[first:last].rstrip()
             yield from self._draw_bars(text[first:last], here, width)
@@ -62,7 +63,7 @@ class Terminal:
     def _draw_attributes(self, drawing: Drawing) -> Iterator[str]:
         """Lists the mentions that carry more than a label holds."""
         for mark in filter(self.wanted.keeps, drawing.list_mentions()):
-            label = self._paint(_write_label(mark, mark.span.type), _pick_colour(mark))
+            label = self._paint(_write_label(mark), _pick_colour(mark))
             yield f"• {label}  {printable(mark.text)}"
             pairs = "; ".join(f"{key}: {value}" for key, value in mark.attributes.items())
             yield from (INDENT + self._paint(line, FAINT) for line in self._wrap_lines(pairs, 2))
@@ -84,14 +85,14 @@ class Terminal:
         text, width = printable(text), max(NARROWEST, self.width - len(INDENT) - margin)
         return [text[first:last].rstrip() for first, last in _wrap(text, width)]
 
-    def _draw_bars(self, line: str, here: dict[Mark, tuple[int, int]], width: int) -> Iterator[str]:
+    def _draw_bars(self, line: str, here: dict[Mark, list[int]], width: int) -> Iterator[str]:
         """Draws the bars under a line, with the shorter ones nearer the text."""
         rows: list[list[tuple[int, int, str]]] = []
         for mark in sorted(here, key=lambda mark: (mark.end - mark.start, mark.start)):
-            label = _write_label(mark, mark.name)
+            label = _write_label(mark)
             if mark.source_label:
                 label += f" · {printable(mark.source_label)}"
-            left, bar = _draw_bar(line, *here[mark], label, width)
+            left, bar = _draw_bar(line, here[mark], label, width)
             right = left + cell_width(bar)
             blocked = [
                 number
@@ -148,17 +149,17 @@ class Terminal:
             yield from self._draw_tree(wording, child, trunk + fork, trunk + below)
 
     def _draw_entry(self, wording: Wording, mark: Mark) -> str:
-        words = printable(wording.surface(mark.start, mark.end))
-        return f"{self._paint(_write_label(mark, mark.name), _pick_colour(mark))}  {words}"
+        words = printable(wording.quote(mark.span))
+        return f"{self._paint(_write_label(mark), _pick_colour(mark))}  {words}"
 
     def _paint(self, text: str, code: int) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if self.colour else text
 
 
-def _write_label(mark: Mark, name: str) -> str:
+def _write_label(mark: Mark) -> str:
     score = "" if mark.span.score is None else f"{mark.span.score:.2f}"
     remark = "✓" if mark.verdict == "right" else mark.remark
-    return printable(" ".join(part for part in (name, score, remark) if part))
+    return printable(" ".join(part for part in (mark.span.type, score, remark) if part))
 
 
 def _pick_colour(mark: Mark) -> int:
@@ -182,18 +183,22 @@ def _wrap(text: str, width: int) -> Iterator[tuple[int, int]]:
         yield first, len(text)
 
 
-def _draw_bar(line: str, start: int, end: int, label: str, width: int) -> tuple[int, str]:
-    """Returns the column and drawing of a bar under `line[start:end]`.
+def _draw_bar(line: str, edges: list[int], label: str, width: int) -> tuple[int, str]:
+    """Returns the column and drawing of a bar under the pieces of `line` that have these `edges`.
 
-    It is open where it leaves the line. A label that is too long for it stands beside it.
+    It is open where it leaves the line, and dotted in its gaps. A label stands beside a bar that
+    is too short for it, or that has gaps.
     """
+    start, *inner, end = edges
     left = cell_width(line[: max(0, start)])
     length = max(1, cell_width(line[max(0, start) : end].rstrip()))
     opening, closing = "└" if start >= 0 else "╌", "┘" if end <= len(line) else "╌"
     spare = length - cell_width(label) - 4
-    if spare >= 0:
+    if spare >= 0 and not inner:
         return left, f"{opening}{'─' * (spare // 2)} {label} {'─' * (spare - spare // 2)}{closing}"
-    bar = opening + "─" * (length - 2) + closing if length > 1 else "╵"
+    columns = [cell_width(line[: max(0, edge)]) for edge in inner]
+    middle = ("─·"[bisect_right(columns, at) % 2] for at in range(left + 1, left + length - 1))
+    bar = opening + "".join(middle) + closing if length > 1 else "╵"
     beside = cell_width(label) + 1
     if left + length + beside > width and beside <= left:
         return left - beside, f"{label} {bar}"

@@ -18,6 +18,7 @@ class Page(HTMLParser):
         super().__init__()
         self.path, self.tags, self.marks, self.text = [], set(), [], ""
         self.covered, self.counts = defaultdict(set), {}
+        self.in_gaps = set()
         self.feed(html)
         assert self.path == []
 
@@ -40,6 +41,8 @@ class Page(HTMLParser):
             for tag in self.path:
                 if "data-label" in tag:
                     self.covered[tag["data-label"]].update(characters)
+                if "ns-gap" in tag.get("class", ""):
+                    self.in_gaps.update(characters)
             self.text += data
 
     @property
@@ -102,7 +105,7 @@ def test_sources_with_one_file_name_keep_their_folders():
 def test_a_piece_tells_all_that_its_mention_carries():
     link = {"identifier": "MESH:D1", "concept": "Tumour", "source": "mine"}
     gap = Discontinuous(((0, 1), (2, 3)), "A", 0.25, {"name": 0}, **link)
-    first, second = draw(Document(list("abc"), entities=[], discontinuous=[gap])).marks
+    first, _, second = draw(Document(list("abc"), entities=[], discontinuous=[gap])).marks
     told = ["a … c", "score 0.250", "identifier: MESH:D1", "concept: Tumour", "source: mine"]
     assert first["title"].split("\n")[1:] == second["title"].split("\n")[1:] == [*told, "name: 0"]
 
@@ -131,10 +134,15 @@ def test_gold_gives_each_span_its_verdict():
     assert draw(found, gold).labels == ["✓ A", "B ≠ gold A", "↔ gold C", "↔ C"]
 
 
-def test_discontinuous_pieces_are_numbered():
-    broken = [Discontinuous(((0, 1), (2, 3)), "A")]
-    page = draw(Document(list("abc"), entities=[], discontinuous=broken))
-    assert page.covered == {"A 1/2": {0}, "A 2/2": {4}}
+@given(st.lists(edges, max_size=4))
+def test_a_discontinuous_mention_is_one_bar_with_one_label(extents):
+    entities = [Span(*extent, f"t{number}") for number, extent in enumerate(extents)]
+    broken = [Discontinuous(((0, 1), (2, 4), (6, 7)), "A")]
+    page = draw(Document(list("abcdefg"), entities=entities, discontinuous=broken))
+    own = [mark["class"] for mark in page.marks if mark["data-label"] == "A"]
+    assert ["ns-begins" in classes for classes in own] == [True] + [False] * (len(own) - 1)
+    assert page.covered["A"] == set(range(13))
+    assert page.covered["A"] - page.in_gaps == {0, 4, 5, 6, 12}
 
 
 def test_a_unary_chain_keeps_its_order():

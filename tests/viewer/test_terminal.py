@@ -36,10 +36,9 @@ def test_two_sources_of_one_place_and_all_that_a_span_carries_are_shown():
     document = Document(["breast", "and", "ovarian", "cancer"], entities=both, discontinuous=[gap])
     assert draw(document) == [
         "breast and ovarian cancer",
-        "└────┘ D 1/2 0.25 · b.tsv",
-        "                   └────┘ D 2/2 0.25 · b.tsv",
         "           └── D · a ───┘",
         "           └── D · c ───┘",
+        "└─────·············─────┘ D 0.25 · b.tsv",
         "• D 0.25  breast … cancer",
         "  identifier: MESH:D1; concept: Tumour; source: /terms/b.tsv; mine: [1]",
         "• D  ovarian cancer",
