@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from nested_structs.corpora.catalogue import CORPORA, RAW_TEXT_SUFFIX
+from nested_structs.corpora.catalogue import COORDINATIONS_SUFFIX, CORPORA, RAW_TEXT_SUFFIX
 from nested_structs.corpora.recipe import Corpus, Request
 from nested_structs.errors import InputError, Location
 from nested_structs.text.pos import DEFAULT_PIPELINE, Tagger, load_tagger
@@ -39,6 +39,12 @@ def add_parser(subparsers: Any) -> None:
         help="genia: the archive's own text under our tokenizer; necti: its words joined by "
         "sandhi (written to data/CORPUS_raw)",
     )
+    parser.add_argument(
+        "--coordinations",
+        action="store_true",
+        help='genia: keep both mentions of "B and T cells", one of them discontinuous '
+        "(written to data/genia_coordinations, or data/genia_raw_coordinations)",
+    )
     tags = parser.add_mutually_exclusive_group()
     tags.add_argument(
         "--pos-model",
@@ -56,10 +62,11 @@ def run(args: argparse.Namespace) -> None:
     corpus = CORPORA[args.corpus]
     _check(corpus, args)
     tagger = load_tagger(args.pos_model) if args.pos_model else None
-    name = args.corpus + RAW_TEXT_SUFFIX if args.raw_text else args.corpus
+    name = args.corpus + RAW_TEXT_SUFFIX * args.raw_text + COORDINATIONS_SUFFIX * args.coordinations
     folder = args.out or Path("data", name)
     with tempfile.TemporaryDirectory() as scratch:
-        splits = corpus.prepare(Request(Path(scratch), args.source, args.splits, args.raw_text))
+        options = args.source, args.splits, args.raw_text, args.coordinations
+        splits = corpus.prepare(Request(Path(scratch), *options))
         if not (tagger or args.no_pos or args.raw_text):
             tagger = _load_default_tagger(corpus)
         written = write_splits(splits, folder, tagger)
@@ -79,6 +86,8 @@ def _check(corpus: Corpus, args: argparse.Namespace) -> None:
     if args.raw_text and not corpus.has_raw_text:
         names = [name for name, other in CORPORA.items() if other.has_raw_text]
         raise InputError(f"--raw-text is only for {', '.join(names)}")
+    if args.coordinations and not corpus.has_coordinations:
+        raise InputError("--coordinations is only for genia")
     if args.splits and corpus.lists == "none":
         raise InputError(f"{args.corpus} is not split by lists of documents; leave out --splits")
     if args.pos_model and corpus.pos == "none":

@@ -4,11 +4,12 @@ import shlex
 from os import PathLike
 from pathlib import PurePath
 
-from nested_structs.corpora.recipes import ace, biomed, dcs, genia, kbp, litbank, necti
+from nested_structs.corpora.recipes import ace, biomed, craft, dcs, genia, kbp, litbank, necti
 
 CORPORA = {
     "genia": genia.CORPUS,
     "biomed": biomed.CORPUS,
+    "craft": craft.CORPUS,
     "necti": necti.CORPUS,
     "dcs": dcs.CORPUS,
     "litbank": litbank.CORPUS,
@@ -16,7 +17,7 @@ CORPORA = {
     "ace05": ace.ACE_2005,
     "kbp17": kbp.CORPUS,
 }
-RAW_TEXT_SUFFIX = "_raw"
+RAW_TEXT_SUFFIX, COORDINATIONS_SUFFIX = "_raw", "_coordinations"
 
 
 def how_to_prepare(path: str | PathLike[str]) -> str | None:
@@ -25,14 +26,19 @@ def how_to_prepare(path: str | PathLike[str]) -> str | None:
     Returns `None` where the file is not one that `nested-structs prepare` writes.
     """
     file = PurePath(path)
-    name = file.parent.name.removesuffix(RAW_TEXT_SUFFIX)
-    corpus, raw_text = CORPORA.get(name), name != file.parent.name
-    if file.suffix != ".jsonl" or corpus is None or (raw_text and not corpus.has_raw_text):
+    folder = file.parent.name.removesuffix(COORDINATIONS_SUFFIX)
+    name = folder.removesuffix(RAW_TEXT_SUFFIX)
+    corpus, raw_text, coordinations = CORPORA.get(name), name != folder, folder != file.parent.name
+    if file.suffix != ".jsonl" or corpus is None:
+        return None
+    if (raw_text and not corpus.has_raw_text) or (coordinations and not corpus.has_coordinations):
         return None
     title, command = corpus.title, f"nested-structs prepare {name}"
     if raw_text:
         title += " as raw text"
         command += " --raw-text"
+    if coordinations:
+        command += " --coordinations"
     if corpus.ldc:
         title += f", which the LDC licenses as {corpus.ldc}"
         command += " --from RELEASE_FOLDER"

@@ -72,4 +72,6 @@ class Host:
 
 def make_github_url(repository: str, commit: str, folder: str) -> str:
     """Returns the address of a repository's folder at one commit."""
-    return f"https://raw.githubusercontent.com/{repository}/{commit}/{quote(folder)}"
+    return f"https://raw.githubusercontent.com/{repository}/{commit}/{quote(folder)}".removesuffix(
+        "/"
+    )

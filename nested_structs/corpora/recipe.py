@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from nested_structs.errors import InputError, Location
 from nested_structs.files import open_text
-from nested_structs.formats import Source, known_formats
+from nested_structs.formats import Format, Source, known_formats
 from nested_structs.structures import Document
 
 logger = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ class Request:
     source: Path | None = None
     lists: Path | None = None
     raw_text: bool = False
+    coordinations: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,15 +50,17 @@ class Corpus:
     pos: Literal["none", "optional", "advised", "default"] = "none"
     """Whether it takes `--pos-model`, and how much its configs depend on the tags."""
     has_raw_text: bool = False
+    has_coordinations: bool = False
     from_file: bool = False
     """Whether `--from` may be a file, as well as a folder."""
 
 
-def read_file(path: Path, format: str, name: str | None = None) -> Iterator[Document]:
+def read_file(path: Path, format: str | Format, name: str | None = None) -> Iterator[Document]:
     """Yields a file's documents, without summing up their notices. Messages call it `name`."""
+    chosen = known_formats()[format] if isinstance(format, str) else format
     with open_text(path) as file:
         file.name = name or file.name
-        for record in known_formats()[format].read(Source(file, path)):
+        for record in chosen.read(Source(file, path)):
             if isinstance(record, InputError):
                 raise record
             yield record

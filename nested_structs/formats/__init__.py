@@ -13,7 +13,14 @@ the same way: see docs/reference/formats.md.
 
 # ruff: noqa: F401
 from nested_structs.formats import jsonl
-from nested_structs.formats.annotation import brat, doccano, label_studio, prodigy, pubannotation
+from nested_structs.formats.annotation import (
+    brat,
+    doccano,
+    knowtator,
+    label_studio,
+    prodigy,
+    pubannotation,
+)
 from nested_structs.formats.articles import bioc_json, bioc_xml, jats, medline, pubmed, pubtator
 from nested_structs.formats.compounds import brackets, conllu, necti_csv, six_column
 from nested_structs.formats.editions import gretil, itrans, tei

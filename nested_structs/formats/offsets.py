@@ -8,12 +8,15 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from nested_structs.errors import InputError, Location
+from nested_structs.files import read_text
 from nested_structs.formats.source import Source
 from nested_structs.structures import Document, Notice
 from nested_structs.structures.mentions import Mention, check_surface, is_same_but_for_spaces
@@ -25,6 +28,11 @@ _DECISIVE_LEAD = 5
 
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 _CRLF = re.compile("\r\n")
+# What a text may have been like when it was annotated, if it has been saved in another way since.
+_EARLIER_FORMS: dict[str, Callable[[str], str]] = {
+    "CRLF line ends": lambda text: re.sub(r"\r?\n", "\r\n", text),
+    "a byte order mark": lambda text: "\ufeff" + text,
+}
 
 Item = TypeVar("Item")
 Parsed = TypeVar("Parsed")
@@ -144,6 +152,26 @@ class Units:
             for unit, fit in fits.items():
                 if fit == best:
                     self._votes[unit] += _DECISIVE_LEAD if has_quotations else 1
+
+
+def read_annotated_text(
+    path: Path, quoted: Sequence[Quoted]
+) -> tuple[str, list[Mention], list[Notice]]:
+    """Reads the text that another file annotates, and counts the mentions in its characters.
+
+    The text is as it is; or, only if that makes every quotation right, as it once was.
+    """
+    text, location = read_text(path), Location(str(path))
+    notices: list[Notice] = []
+    try:
+        return text, Units().in_characters(text, quoted, notices, location), notices
+    except InputError:
+        for form, restore in _EARLIER_FORMS.items():
+            message = f"the text is read with {form}, as its annotations count them"
+            earlier, notices = restore(text), [Notice("mended", message, location)]
+            with suppress(InputError):
+                return earlier, Units().in_characters(earlier, quoted, notices, location), notices
+        raise
 
 
 def read_with_units(

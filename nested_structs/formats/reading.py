@@ -176,7 +176,7 @@ def _find_annotations(path: Path, chosen: Format | None) -> Path:
         name = path.name.removesuffix(".gz")
         for stem in (name.removesuffix(suffix) for suffix in others if name.endswith(suffix)):
             partners = (path.with_name(stem + annotations + packed) for packed in ("", ".gz"))
-            path = next((partner for partner in partners if partner.is_file()), path)
+            path = next(filter(os.path.isfile, partners), path)  # A name may be too long for Path.
     return path
 
 

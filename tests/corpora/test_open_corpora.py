@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nested_structs.corpora.recipes import genia, litbank, necti
+from nested_structs.corpora.recipes import craft, genia, litbank, necti
 from nested_structs.formats import read_documents
 from nested_structs.text.tokens import tokenize
 
@@ -181,3 +181,62 @@ def test_a_wrong_request_is_explained(prepare, arguments, message):
     result = prepare(*arguments.split())
     assert result.status == 1
     assert message in result.err
+
+
+def test_genia_can_keep_its_coordinations(prepare, tiny_genia):
+    parts = '<cons lex="a*">Resting</cons> <cons lex="*B*">B</cons> or <cons lex="*T*">T</cons>'
+    whole = (
+        f'<cons sem="(OR G#cell_type G#cell_line)">{parts} <cons lex="*cell">cells</cons></cons>'
+    )
+    odd = '<cons sem="(AND G#DNA_N/A G#DNA_N/A)"><cons lex="x*">x</cons> and y</cons>'
+    Path("genia.xml").write_text(TINY_GENIA.replace("It is on", f"{whole} have {odd}"))
+    result = prepare("genia", "--coordinations", "--from", "genia.xml")
+    [record] = records("data/genia_coordinations/dev.jsonl")
+    assert [(each["pieces"], each["type"]) for each in record["discontinuous"]] == [
+        ([[0, 2], [4, 5]], "cell_type"),
+        ([[0, 1], [3, 5]], "cell_line"),
+    ]
+    assert "1 coordination" in result.err and record["entities"] == []
+    assert "only for genia" in prepare("litbank", "--coordinations").err
+
+
+@pytest.fixture
+def tiny_craft(tmp_path):
+    root = tmp_path / "unpacked/CRAFT"
+    files = {name: f"{number}\n" for number, name in enumerate(craft.LISTS.values())}
+    annotation = (
+        '<annotation><mention id="m"/><span start="0" end="1"/><span start="8" end="13"/>'
+        '</annotation><classMention id="m"><mentionClass id="GO:1">x</mentionClass></classMention>'
+    )
+    for name in craft.list_files(["0", "1", "2"]):
+        content = f'<annotations textSource="">{annotation * ("GO_CC" in name)}</annotations>'
+        files[name] = "B and T cells" if name.endswith(".txt") else content
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(content)
+    return root
+
+
+def test_a_mention_of_craft_has_its_ontology_as_its_type(prepare, tiny_craft):
+    assert prepare("craft", "--from", tiny_craft.parent).status == 0
+    [article] = records("data/craft/test.jsonl")
+    assert (article["doc_id"], article["text"], article["entities"]) == ("2", "B and T cells", [])
+    [mention] = article["discontinuous"]
+    assert (mention["type"], mention["identifier"], mention["text"]) == ("GO_CC", "GO:1", "B cells")
+
+
+def test_a_part_of_craft_is_refused(prepare, tiny_craft):
+    (tiny_craft / "articles/txt/1.txt").unlink()
+    assert "such as articles/txt/1.txt" in prepare("craft", "--from", tiny_craft).err
+    assert "craft-ids-train.txt" in prepare("craft", "--from", tiny_craft / "articles").err
+
+
+@pytest.mark.slow
+def test_craft_downloads_to_its_official_split(prepare, serve, shared, tmp_path, monkeypatch):
+    shutil.unpack_archive(shared / "corpora/craft/craft.tar.xz", tmp_path, filter="data")
+    monkeypatch.setattr(craft, "HOST", serve(tmp_path / "CRAFT"))
+    assert prepare("craft").status == 0
+    splits = [records(f"data/craft/{split}.jsonl") for split in SPLITS]
+    assert list(map(len, splits)) == [60, 7, 30]
+    gapped = [sum(len(each.get("discontinuous", ())) for each in split) for split in splits]
+    assert (gapped, sum(gapped) + sum(mentions("data/craft"))) == ([1110, 154, 682], 95_733)

@@ -4,6 +4,7 @@ import shutil
 import tarfile
 import zlib
 from dataclasses import replace
+from functools import partial
 from gzip import BadGzipFile
 from itertools import groupby
 from pathlib import Path
@@ -12,6 +13,8 @@ from nested_structs.corpora.download import Host
 from nested_structs.corpora.recipe import Corpus, Request, Splits, read_file
 from nested_structs.corpora.sentences import join_sentences
 from nested_structs.errors import InputError, Location
+from nested_structs.formats import Format
+from nested_structs.formats.entities.genia import read_genia
 from nested_structs.structures import Document
 
 HOST = Host(
@@ -27,7 +30,8 @@ SENTENCES = {"train": 15_023, "dev": 1_669, "test": 1_854}
 def prepare(request: Request) -> Splits:
     xml = _find_xml(request.source or HOST.fetch(ARCHIVE, CHECKSUM, request.scratch), request)
     name = XML if xml.parent == request.scratch else None
-    sentences = list(read_file(xml, "genia-raw" if request.raw_text else "genia", name))
+    read = partial(read_genia, raw_text=request.raw_text, coordinations=request.coordinations)
+    sentences = list(read_file(xml, Format(name="genia", read=read), name))
     if len(sentences) != sum(SENTENCES.values()):
         raise InputError(
             f"GENIA 3.02 has {sum(SENTENCES.values()):,} sentences, and this has "
@@ -80,5 +84,6 @@ CORPUS = Corpus(
     help=f"biomedical abstracts; downloaded, or --from {ARCHIVE}",
     pos="advised",
     has_raw_text=True,
+    has_coordinations=True,
     from_file=True,
 )

@@ -5,16 +5,15 @@ The BioNLP shared tasks have their entities in an `.a1` file of the same form.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from itertools import count, groupby
 from pathlib import Path
 
 from nested_structs.errors import InputError, Location
-from nested_structs.files import atomic_folder, read_text
+from nested_structs.files import atomic_folder
 from nested_structs.formats.annotation import brat_links
 from nested_structs.formats.annotation.brat_links import Configuration, Links, get_links
-from nested_structs.formats.offsets import Quoted, Units
+from nested_structs.formats.offsets import Quoted, read_annotated_text
 from nested_structs.formats.registry import Format, register_format
 from nested_structs.formats.source import Source
 from nested_structs.formats.target import Target
@@ -33,12 +32,6 @@ _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _UNSAFE_IN_A_NAME = re.compile(r'^\.|^__MACOSX|[/\\:*?"<>|\x00-\x1f\ud800-\udfff]')
 _UNSAFE_FOLDER = re.compile(r"|\..*|.*\.(txt|ann|conf)", re.IGNORECASE | re.DOTALL)
 _MAX_FOLDERS, _MAX_NAME_BYTES = 12, 240
-
-# What a text may have been like when it was annotated, if it has been saved in another way since.
-_EARLIER_FORMS: dict[str, Callable[[str], str]] = {
-    "CRLF line ends": lambda text: re.sub(r"\r?\n", "\r\n", text),
-    "a byte order mark": lambda text: "\ufeff" + text,
-}
 
 
 def _detect(source: Source) -> bool:
@@ -70,7 +63,7 @@ def _read_pair(source: Source) -> Document:
         elif line.strip():
             quoted.append(_read_mention(line, location))
             names.append(line.split()[0])
-    text, mentions, notices = _read_text(text_path, quoted)
+    text, mentions, notices = read_annotated_text(text_path, quoted)
     extra = {}
     if links:
         found = Links([line for line, _ in links], dict(zip(names, mentions, strict=True)))
@@ -117,21 +110,6 @@ def _read_mention(line: str, location: Location) -> Quoted:
         )
     pieces = [(int(start), int(end)) for start, end in map(str.split, match[2].split(";"))]
     return Mention(pieces, match[1], location=location), match[3]
-
-
-def _read_text(path: Path, quoted: list[Quoted]) -> tuple[str, list[Mention], list[Notice]]:
-    """Returns the text as it is; or, only if that makes every quotation right, as it once was."""
-    text, location = read_text(path), Location(str(path))
-    notices: list[Notice] = []
-    try:
-        return text, Units().in_characters(text, quoted, notices, location), notices
-    except InputError:
-        for form, restore in _EARLIER_FORMS.items():
-            message = f"the text is read with {form}, as its annotations count them"
-            earlier, notices = restore(text), [Notice("mended", message, location)]
-            with suppress(InputError):
-                return earlier, Units().in_characters(earlier, quoted, notices, location), notices
-        raise
 
 
 def _tokenise(text: str) -> Offsets:
