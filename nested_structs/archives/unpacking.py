@@ -40,8 +40,8 @@ class Link(NamedTuple):
 
 _CHAINS = {
     "builtin:sanskrit": [
-        Link("builtin:sandhi", {"cut": "nectis"}, withheld=("k_best",)),
-        Link("builtin:necti", {}, withheld=("cut",)),
+        Link("builtin:sandhi", {"cut": "nectis"}, withheld=("k_best", "context_words")),
+        Link("builtin:necti", {"context_words": 1}, withheld=("cut",)),
     ],
 }
 

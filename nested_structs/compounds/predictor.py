@@ -41,6 +41,8 @@ class CompoundPredictor(DocumentPredictor):
 
     script : the script of ASCII records that have no `script` key; detected by default.
     k_best : how many parses to list for each compound, in records that have no `k_best` key.
+    context_words : the model reads only so many words on each side of a compound, which is faster.
+        By default it reads whole sentences.
     """
 
     task = "compounds"
@@ -53,8 +55,12 @@ class CompoundPredictor(DocumentPredictor):
         frozen: bool = True,
         script: Optional[str] = None,
         k_best: Optional[int] = None,
+        context_words: Optional[int] = None,
     ) -> None:
         super().__init__(model, dataset_reader, frozen)
+        if context_words is not None and (type(context_words) is not int or context_words < 0):
+            raise InputError(f"context_words must be a whole number from 0, not {context_words!r}")
+        self._context_words = context_words
         self._script = script and script_name(script)
         self._k_best = check_k_best(k_best)
         self._has_seen_words = False
@@ -99,7 +105,7 @@ class CompoundPredictor(DocumentPredictor):
         ks = [self.get_k_best(document) for document in documents]
         instances = []
         for document, k in zip(documents, ks, strict=True):
-            for instance in self._dataset_reader.instances(document):
+            for instance in self._dataset_reader.instances(document, False, self._context_words):
                 if any(ks):
                     instance.add_field("k_best", TensorField(numpy.array(k or 1)))
                 instances.append(instance)

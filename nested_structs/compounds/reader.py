@@ -26,6 +26,7 @@ from nested_structs.structures.arcs import to_arcs
 from nested_structs.structures.brackets import gaps
 from nested_structs.structures.compounds import (
     check_compound,
+    find_near_compounds,
     shifted,
     with_coarse_labels,
     without_context,
@@ -45,6 +46,7 @@ MAX_COMPONENTS = 64
 GLOBAL_TOKEN = "GLOBAL"
 
 _GLOBAL = Token(GLOBAL_TOKEN, tag_=GLOBAL_TOKEN, pos_=GLOBAL_TOKEN)
+_MARKS = "marks"  # A key of the `details` of a sentence that has lost some of its context.
 _MAX_WORDS = 256
 _RECORDS_AT_ONCE = 2000
 _LARGEST_ENCODED_SIZE = 10
@@ -151,8 +153,13 @@ class CompoundReader(DatasetReader):
         ]
         return prepared
 
-    def instances(self, document: Document, labelled: bool = False) -> Iterator[Instance]:
-        """A prepared document's sentences; without gold, only those that hold a compound."""
+    def instances(
+        self, document: Document, labelled: bool = False, context_words: Optional[int] = None
+    ) -> Iterator[Instance]:
+        """A prepared document's sentences; without gold, only those that hold a compound.
+
+        With `context_words`, they have only so many words on each side of a compound.
+        """
         forms, compounds = document.forms or [], document.compounds or []
         for start, end in document.sentences or ():
             first, last = (bisect_left(compounds, at, key=lambda c: c.start) for at in (start, end))
@@ -165,6 +172,8 @@ class CompoundReader(DatasetReader):
                 if self.needs_analyses and document.analyses:
                     sentence.script = document.script  # That of the lemmas.
                     sentence.analyses = document.analyses[start:end]
+                if context_words is not None:
+                    sentence = _narrow_context(sentence, context_words)
                 yield self.make_instance(sentence, labelled)
 
     def text_to_instance(self, document: Document, labelled: bool = False) -> Instance:
@@ -205,7 +214,9 @@ class CompoundReader(DatasetReader):
             ]
         if self._model_script != "slp1":
             words = [scripts.from_slp1(word, self._model_script) for word in words]
-        marks = list_marks(sentence) if self.needs_analyses else [""] * len(words)
+        marks = [""] * len(words)
+        if self.needs_analyses:
+            marks = sentence.details.get(_MARKS) or list_marks(sentence)
         tokens = [
             _make_token(word, before, size, self._mark_compounds, own)
             for word, (before, size), own in zip(words, positions, marks, strict=True)
@@ -214,6 +225,15 @@ class CompoundReader(DatasetReader):
 
     def apply_token_indexers(self, instance: Instance) -> None:
         instance["tokens"].token_indexers = self._token_indexers
+
+
+def _narrow_context(sentence: Document, reach: int) -> Document:
+    """Leaves out the words that are far from a compound, once their agreement is marked."""
+    narrow = without_context(sentence, reach)
+    if sentence.analyses:
+        marks = list_marks(sentence)
+        narrow.details[_MARKS] = [marks[token] for token in find_near_compounds(sentence, reach)]
+    return narrow
 
 
 def _as_partial_gold(place: Compound) -> dict[str, Any]:

@@ -155,10 +155,10 @@ class Proposer:
     ) -> None:
         """Adds the forms of known lemmas that the word can be."""
         for stem, rules in self._match_endings(key):
-            for lemma_ending, by_upos in rules.by_lemma_ending.items():
-                if stem + lemma_ending not in self._lemma_keys:
-                    continue
-                for row in self._lexicon.lemmas.find(stem + lemma_ending):
+            possible = map(stem.__add__, rules.by_lemma_ending)
+            for lemma_key in filter(self._lemma_keys.__contains__, possible):
+                by_upos = rules.by_lemma_ending[lemma_key[len(stem) :]]
+                for row in self._lexicon.lemmas.find(lemma_key):
                     lemma = _leave_out(self._get_lemma(row), left_out, is_bound)
                     total = sum(lemma.uses)
                     for tag, gender, share in by_upos.get(lemma.upos, ()) if total else ():

@@ -196,11 +196,11 @@ class MorphologyCrf(StructuredModel[MorphologyBatch, Scores]):
 
         queries = self.query(torch.cat([encoded, batch.places], 1)).index_select(0, owners)
         wanted, context = queries.split(self._sizes, 1)
-        own, as_left, as_right = self.roles(readings).chunk(3, 1)
+        own, as_neighbour = self.roles(readings).tensor_split([context.size(1)], 1)
         hidden = (self.evidence(batch.evidence) + own + context).relu()
         # The log of a candidate's share is where its score starts from.
         scores = (wanted * readings).sum(1) + self.output(hidden)[:, 0] + 2 * batch.evidence[:, 1]
-        left, right = (_lay_out(vectors, batch) for vectors in (as_left, as_right))
+        left, right = _lay_out(as_neighbour, batch).chunk(2, 3)
         transitions = left[:-1] @ right[1:].transpose(2, 3)
         return Scores(_lay_out_scores(scores.float(), batch), transitions.float())
 

@@ -16,9 +16,9 @@ from nested_structs.pipeline.steps import (
     Chunk,
     Step,
     check_steps,
+    finish_chunk,
     get_tasks,
     make_chunks,
-    run_chunk,
     survey_input,
 )
 from nested_structs.structures import Analysis, Document, DocumentOrError, Span
@@ -204,7 +204,7 @@ class Pipeline:
 
         With workers, `postprocess` runs in the worker process, so it must be picklable.
         """
-        return (postprocess(run_chunk(self.steps, chunk)) for chunk in chunks if chunk)
+        return (finish_chunk(self.steps, chunk, postprocess) for chunk in chunks if chunk)
 
     def close(self) -> None:
         """Ends the worker processes, if there are any."""

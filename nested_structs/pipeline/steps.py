@@ -10,7 +10,7 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, pairwise
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from nested_structs.errors import InputError
 from nested_structs.structures import Compound, Document, DocumentOrError, Span
@@ -31,6 +31,7 @@ _TASKS_IN_TURN = {
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 Chunk = list[DocumentOrError]
+T = TypeVar("T")
 
 
 @runtime_checkable
@@ -139,6 +140,12 @@ def run_chunk(steps: Sequence[Step], chunk: Chunk) -> Chunk:
         for step in steps:
             chunk = _run_step(step, chunk, task, _get_name(step) if marks_sources else None)
     return chunk
+
+
+def finish_chunk(steps: Sequence[Step], chunk: Chunk, postprocess: Callable[[Chunk], T]) -> T:
+    """Runs a chunk, and then `postprocess`. What that frees, no collection need search."""
+    with _pause_garbage_collector():
+        return postprocess(run_chunk(steps, chunk))
 
 
 def strip_labels(document: Document, task: str) -> Document:

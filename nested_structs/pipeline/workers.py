@@ -31,7 +31,7 @@ from allennlp.common.plugins import import_plugins
 from nested_structs.archives.loading import check_device
 from nested_structs.errors import InputError
 from nested_structs.pipeline.pipeline import Pipeline, T
-from nested_structs.pipeline.steps import Chunk, Step, run_chunk, tune_garbage_collector
+from nested_structs.pipeline.steps import Chunk, Step, finish_chunk, tune_garbage_collector
 
 MAX_WORKERS = 1024
 _CHUNKS_AHEAD = 3  # For each worker, so that one slow chunk holds up no other.
@@ -239,7 +239,7 @@ class _Worker(logging.Handler):
         self._steps = self._starts[number]()
 
     def annotate(self, postprocess: Callable[[Chunk], T], chunk: Chunk) -> T:
-        return postprocess(run_chunk(self._steps, chunk))
+        return finish_chunk(self._steps, chunk, postprocess)
 
     def answer(self, request: bytes) -> bytes:
         self._messages.clear()

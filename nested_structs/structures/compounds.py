@@ -10,6 +10,7 @@ Each tree has exactly one list of splits.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -149,17 +150,21 @@ def with_coarse_labels(document: Document) -> Document:
     return replace(document, compounds=compounds)
 
 
-def without_context(document: Document) -> Document:
-    """The document's compounds side by side, with no plain words and no text."""
-    tokens: list[str] = []
-    compounds, analyses = [], []
-    for compound in document.compounds or ():
-        compounds.append(shifted(compound, len(tokens) - compound.start))
-        tokens += document.tokens[compound.start : compound.end]
-        analyses += (document.analyses or [])[compound.start : compound.end]
+def without_context(document: Document, reach: int = 0) -> Document:
+    """The document's compounds side by side, with no text, and only the words within `reach`."""
+    kept = find_near_compounds(document, reach)
+    compounds = [shifted(c, bisect_left(kept, c.start) - c.start) for c in document.compounds or ()]
+    tokens = [document.tokens[token] for token in kept]
     bare = Document(tokens, compounds=compounds, script=document.script, location=document.location)
-    bare.analyses = None if document.analyses is None else analyses
+    bare.analyses = document.analyses and [document.analyses[token] for token in kept]
     return bare
+
+
+def find_near_compounds(document: Document, reach: int) -> list[int]:
+    """The tokens that are in a compound, or at most `reach` tokens from one, in order."""
+    size = len(document.tokens)
+    ranges = ((max(c.start - reach, 0), min(c.end + reach, size)) for c in document.compounds or ())
+    return sorted({token for start, end in ranges for token in range(start, end)})
 
 
 def members(document: Document) -> set[int]:

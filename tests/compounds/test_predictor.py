@@ -152,3 +152,20 @@ def test_a_compound_goes_on_in_the_next_line_of_a_file(predictor, tmp_path):
     parsed = list(Pipeline(predictor).stream(documents))
     assert [each.text for each in parsed] == ["saH rAja-\nputraH", "iti -", "ca-", "", "na"]
     assert [len(each.compounds) for each in parsed] == [1, 0, 0, 0, 0]
+
+
+def test_the_model_can_read_only_the_words_near_a_compound(archive, monkeypatch):
+    predictor, read = Predictor.from_archive(archive, extra_args={"context_words": 1}), []
+    run = predictor.run
+    monkeypatch.setattr(
+        predictor, "run", lambda instances: read.extend(instances) or run(instances)
+    )
+    record = predictor.predict("saH api rAja-puruzaH ca tatra eva deva-AlayaM")
+    [words] = [[token.text for token in instance["tokens"]] for instance in read]
+    assert words == ["api", "rAja", "puruzaH", "ca", "eva", "deva", "AlayaM", "GLOBAL"]
+    assert [(c["spans"][0]["start"], c["spans"][0]["end"]) for c in record["compounds"]] == [
+        (2, 4),
+        (7, 9),
+    ]
+    with pytest.raises(InputError, match="context_words"):
+        Predictor.from_archive(archive, extra_args={"context_words": -1})
