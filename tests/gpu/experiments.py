@@ -20,7 +20,7 @@ NAMES = [
     *FINE_TUNED,
 ]
 # What torch can have of such a card, in GiB.
-ROOM = {"lhbn_ace05_16gb": 14, "lhbn_ace05_24gb": 21.5}
+ROOM = {"lhbn_ace05_16gb": 14, "lhbn_ace05_24gb": 21.5, "lhbn_ace05_small": 3}
 _TINY = {"bits": 8, "entries": 20, "rank": 2, "hidden_size": 8, "num_filters": 8, "size": 500}
 
 

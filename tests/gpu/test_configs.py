@@ -79,7 +79,7 @@ def limited(name):
 
 @pytest.fixture(autouse=True)
 def exact_float32(monkeypatch):
-    """cuDNN would round float32 to ten bits, and the CPU does not."""
+    """By default cuDNN rounds float32 to TF32, and would hide a small fault. One test allows it."""
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
 
 
@@ -100,9 +100,9 @@ def _apart(line):
     return json.loads(line, parse_float=lambda text: numbers.append(float(text))), numbers
 
 
-def _is_alike(first, second):
+def _is_alike(first, second, tolerance=2e-3):
     (record, numbers), (other, other_numbers) = _apart(first), _apart(second)
-    return record == other and numbers == pytest.approx(other_numbers, abs=2e-3)
+    return record == other and numbers == pytest.approx(other_numbers, abs=tolerance)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -134,15 +134,19 @@ def test_a_config_trains_recovers_and_predicts_as_on_the_cpu(
         print(f"\n{name:45}{speed:10,.0f} words a second{peak:8.1f} GiB at the peak ", end="")
 
 
+@pytest.mark.parametrize(
+    ("tf32", "tolerance"), [(False, 2e-3), (True, 2e-2)], ids=["exact", "tf32"]
+)
 @pytest.mark.parametrize("model", TEXTS)
-def test_a_built_in_model_predicts_as_on_the_cpu(model):
-    options = {"k_best": 3} if model == "necti" else {}
+def test_a_built_in_model_predicts_as_on_the_cpu(model, tf32, tolerance, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", tf32)
+    options = {"int8": False, "k_best": 3} if model == "necti" else {"int8": False}
     found, expected = (
         nested_structs.load(f"builtin:{model}", cuda_device=device, **options)(TEXTS[model])
         for device in (0, -1)
     )
     assert expected.spans or expected.segmented
-    assert _is_alike(json.dumps(found.to_json()), json.dumps(expected.to_json()))
+    assert _is_alike(json.dumps(found.to_json()), json.dumps(expected.to_json()), tolerance)
 
 
 @pytest.mark.parametrize("model", MODELS)
