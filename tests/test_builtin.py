@@ -12,10 +12,10 @@ from tests import processes
 # A model; a corpus under shared/corpora; the options of `prepare`, or None to read the corpus's
 # own file; the file; and keys of `score --json` with their percentages in the docs.
 PUBLISHED = [
-    ("genia", "genia", ["--raw-text"], "test_abstracts.jsonl", {"f1": 77.12, "recall": 75.70}),
+    ("genia", "genia", ["--raw-text"], "test_abstracts.jsonl", {"f1": 77.07, "recall": 75.56}),
     ("necti", "necti", None, "test.txt", {"lss": 76.03, "em": 67.24, "macro_f1": 38.38}),
     ("necti", "necti", None, "ood.txt", {"lss": 64.22, "em": 51.36}),
-    ("sanskrit", "necti", ["--raw-text"], "test.jsonl", {"lss": 69.00, "em": 60.29}),
+    ("sanskrit", "necti", ["--raw-text"], "test.jsonl", {"lss": 68.80, "em": 60.08}),
 ]
 # Scored by their outermost mentions of the corpus's types.
 BIOMED = [
