@@ -45,6 +45,8 @@ def run_here():
     torch.cuda.is_bf16_supported = lambda including_emulation=True: has_bfloat16
     # The few steps of a tiny run would all go into finding the scale.
     torch.amp.GradScaler = partial(torch.amp.GradScaler, init_scale=8)
+    # The simulation's tensors cannot be viewed in inference mode, as real ones can.
+    torch.inference_mode = lambda mode=True: torch.no_grad() if mode else torch.enable_grad()
     bag = torch.embedding_bag
 
     def bag_as_on_cuda(weight, *arguments):
