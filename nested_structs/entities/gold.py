@@ -152,5 +152,7 @@ def types_by_span(spans: Iterable[Span]) -> dict[Edges, frozenset[str]]:
 
 def type_sets(vocab: Vocabulary, namespace: str = TAG_NAMESPACE) -> list[frozenset[str]]:
     """Returns the sets of types in the vocabulary, in the order of their ids."""
+    if namespace not in vocab.get_namespaces():  # Asking would add it, empty and unfit to save.
+        return []
     tags = vocab.get_index_to_token_vocabulary(namespace)
     return [frozenset(json.loads(tags[index])) for index in range(len(tags))]

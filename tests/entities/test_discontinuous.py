@@ -118,6 +118,13 @@ def test_without_the_setting_they_change_no_weight(data, fixtures):
     assert first.networks[0].builder.tagger.out_features == 4  # O, I and two types
 
 
+def test_the_setting_needs_no_such_mention_in_the_corpus(allennlp_command, tmp_path):
+    changes = {"model.discontinuous": True, "trainer.num_epochs": 1}
+    allennlp_command("train", CONFIG, "-o", json.dumps(changes), "-s", tmp_path / "run")
+    found = nested_structs.load(tmp_path / "run")(TEXT).to_json()
+    assert found["tokens"] == TEXT.split() and not found.get("discontinuous")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("average_scores", [True, False])
 def test_an_ensemble_finds_them(run, train, average_scores):
