@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import tee
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from nested_structs.errors import InputError, Location
 from nested_structs.formats.tables.columns import SAMPLE_ROWS, choose_columns, identifier
@@ -15,6 +15,7 @@ from nested_structs.formats.tables.mention_table import open_mention_table
 from nested_structs.pipeline.steps import (
     Chunk,
     Step,
+    T,
     check_steps,
     finish_chunk,
     get_tasks,
@@ -27,7 +28,6 @@ from nested_structs.structures.nesting import nest_spans
 from nested_structs.structures.records import from_record, to_record
 
 Input = str | Mapping[str, Any]
-T = TypeVar("T")
 
 _BATCH_ROWS = 1_000
 _NUMBERS = {"start_char": "Int64", "end_char": "Int64", "score": "float64", "depth": "int64"}

@@ -30,8 +30,8 @@ from allennlp.common.plugins import import_plugins
 
 from nested_structs.archives.loading import check_device
 from nested_structs.errors import InputError
-from nested_structs.pipeline.pipeline import Pipeline, T
-from nested_structs.pipeline.steps import Chunk, Step, finish_chunk, tune_garbage_collector
+from nested_structs.pipeline.pipeline import Pipeline
+from nested_structs.pipeline.steps import Chunk, Step, T, finish_chunk, tune_garbage_collector
 
 MAX_WORKERS = 1024
 _CHUNKS_AHEAD = 3  # For each worker, so that one slow chunk holds up no other.

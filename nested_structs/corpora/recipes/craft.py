@@ -28,7 +28,7 @@ CHECKSUMS = {
 
 def prepare(request: Request) -> Splits:
     folder = _find_root(request.source) if request.source else _download(request.scratch)
-    articles = {split: _read_list(folder, split) for split in SPLITS}
+    articles = {split: read_list(folder, split) for split in SPLITS}
     wanted = (name for pmids in articles.values() for name in list_files(pmids))
     if missing := [name for name in wanted if not (folder / name).is_file()]:
         message = f"lacks {len(missing):,} of CRAFT's files, such as {missing[0]}"
@@ -39,21 +39,23 @@ def prepare(request: Request) -> Splits:
 def list_files(pmids: Sequence[str]) -> list[str]:
     """Returns the texts and the annotations of some articles, as paths in the repository."""
     texts = [f"articles/txt/{pmid}.txt" for pmid in pmids]
-    return texts + [_name_annotations(pmid, name) for pmid in pmids for name in ONTOLOGIES]
+    return texts + [name_annotations(pmid, name) for pmid in pmids for name in ONTOLOGIES]
 
 
-def _name_annotations(pmid: str, ontology: str) -> str:
+def name_annotations(pmid: str, ontology: str) -> str:
+    """Returns the path in the repository of an article's Knowtator file for one ontology."""
     return f"concept-annotation/{ontology}/{ontology}/knowtator/{pmid}.txt.knowtator.xml"
 
 
-def _read_list(folder: Path, split: str) -> list[str]:
+def read_list(folder: Path, split: str) -> list[str]:
+    """Returns the PubMed identifiers of a split's articles."""
     return read_text(folder / LISTS[split]).split()
 
 
 def _download(folder: Path) -> Path:
     HOST.fetch_all(list(LISTS.values()), LISTS_CHECKSUM, folder)
     for split, checksum in CHECKSUMS.items():
-        HOST.fetch_all(list_files(_read_list(folder, split)), checksum, folder)
+        HOST.fetch_all(list_files(read_list(folder, split)), checksum, folder)
     return folder
 
 
@@ -71,7 +73,7 @@ def _read_articles(folder: Path, pmids: Sequence[str]) -> Iterator[Document]:
     for pmid in pmids:
         mentions, notices = [], []
         for ontology in ONTOLOGIES:
-            [layer] = read_file(folder / _name_annotations(pmid, ontology), "knowtator")
+            [layer] = read_file(folder / name_annotations(pmid, ontology), "knowtator")
             notices += layer.notices
             for span in layer.mentions:
                 mention = Mention.from_span(span, layer.character_pieces(span))
