@@ -1,7 +1,7 @@
 """Several models of entities as one, and its reader."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Optional
 
 from allennlp.common import Lazy
@@ -39,10 +39,11 @@ class EntityEnsembleReader(EntityReader):
     def belong_together(self, first: Document, second: Document) -> bool:
         return any(reader.belong_together(first, second) for reader in self._readers)
 
-    def make_instance(self, words: list[Token], start: int, end: int) -> Instance:
-        instances = [reader.make_instance(words, start, end) for reader in self._readers]
-        members = MembersField(instances, end - start)
-        return Instance({"members": members, "length": instances[0]["length"]})
+    def make_instances(self, words: list[Token], sentences: list[range]) -> Iterator[Instance]:
+        by_reader = [reader.make_instances(words, sentences) for reader in self._readers]
+        for sentence, *instances in zip(sentences, *by_reader, strict=True):
+            members = MembersField(instances, len(sentence))
+            yield Instance({"members": members, "length": instances[0]["length"]})
 
     def apply_token_indexers(self, instance: Instance) -> None:
         for reader, own in zip(self._readers, instance["members"].instances, strict=True):

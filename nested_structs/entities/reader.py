@@ -11,7 +11,7 @@ import numpy
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer, Tokenizer
 from allennlp.data.fields import TensorField, TextField
-from more_itertools import split_when
+from more_itertools import constrained_batches, split_when
 
 from nested_structs.entities.gold import EntitiesField, Gold, align_gold
 from nested_structs.entities.tokenizer import PunctuationTokenizer
@@ -60,6 +60,9 @@ class EntityReader(DatasetReader):
     transformer_indexer : the indexer for the model's `transformer`.
     context_words : how many words the transformer sees on each side of a sentence, from its own
         record and from the neighbouring records with the same `doc_id`.
+    passage_words : the transformer reads such neighbouring sentences together, in passages of up
+        to this many words. A passage is encoded once for all its sentences in a batch.
+        `context_words` are then on each side of a passage.
     use_pos : whether tokens carry their part of speech, as `tag_`.
     pos_model : the spaCy pipeline that tags the records that have no `pos`.
     tokenizer : tokenises raw text, in training and in prediction; `punctuation` by default.
@@ -84,19 +87,24 @@ class EntityReader(DatasetReader):
         format: Optional[str] = None,
         normalize: bool = False,
         retokenize: bool = False,
+        passage_words: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         if not token_indexers and transformer_indexer is None:
             raise ConfigurationError("The reader needs `token_indexers` or `transformer_indexer`.")
-        if context_words and transformer_indexer is None:
-            raise ConfigurationError("`context_words` needs a `transformer_indexer`.")
+        for name, words in {"context_words": context_words, "passage_words": passage_words}.items():
+            if words < 0:
+                raise ConfigurationError(f"`{name}` must be at least 0, but is {words}.")
+            if words and transformer_indexer is None:
+                raise ConfigurationError(f"`{name}` needs a `transformer_indexer`.")
         if max_words < 1:
             raise ConfigurationError(f"`max_words` must be at least 1, but is {max_words}.")
         self._token_indexers = token_indexers
         self._transformer_indexer = transformer_indexer
         self._marks_attached = transformer_indexer is not None
         self.context_words = context_words
+        self._passage_words = passage_words
         self._use_pos = use_pos
         self._pos_model = pos_model
         self._tokenizer = tokenizer
@@ -198,22 +206,24 @@ class EntityReader(DatasetReader):
 
     def belong_together(self, first: Document, second: Document) -> bool:
         """Whether two neighbouring records are context to each other."""
-        return self.context_words > 0 and first.doc_id is not None and first.doc_id == second.doc_id
+        has_context = self.context_words > 0 or self._passage_words > 0
+        return has_context and first.doc_id is not None and first.doc_id == second.doc_id
 
     def sentences(self, documents: Iterable[Document]) -> Iterator[Sentence]:
         """Yields the instances of prepared documents, in order."""
         for neighbours in split_when(documents, lambda a, b: not self.belong_together(a, b)):
             words: list[Token] = []
-            placed = []
+            placed, ranges = [], []
             for document in neighbours:
                 offset = len(words)
                 for sentence in self._read_sentences(document):
                     words += self._make_tokens(sentence, document)
                     for window in sentence.split(self._max_words):
-                        placed.append((document, window, offset + window.start))
-            for document, window, start in placed:
-                instance = self.make_instance(words, start, start + len(window.words))
-                yield Sentence(document, window, instance)
+                        start = offset + window.start
+                        placed.append((document, window))
+                        ranges.append(range(start, start + len(window.words)))
+            for place, instance in zip(placed, self.make_instances(words, ranges), strict=True):
+                yield Sentence(*place, instance)
 
     def _read_sentences(self, document: Document) -> Iterator[Window]:
         """Yields the words of each sentence of a prepared document."""
@@ -248,16 +258,20 @@ class EntityReader(DatasetReader):
         attached = _find_attached(window, document) if self._marks_attached else repeat(False)
         return list(map(_make_token, window.words, tags, attached))
 
-    def make_instance(self, words: list[Token], start: int, end: int) -> Instance:
-        """Makes the instance of `words[start:end]`. The other words are its context."""
-        fields: dict[str, Field] = {"length": _make_integer_field(end - start)}
-        if self._token_indexers:
-            fields["words"] = TextField(words[start:end])
-        if self._transformer_indexer is not None:
-            first = max(start - self.context_words, 0)
-            fields["pieces"] = TextField(words[first : end + self.context_words])
-            fields["context_length"] = _make_integer_field(start - first)
-        return Instance(fields)
+    def make_instances(self, words: list[Token], sentences: list[range]) -> Iterator[Instance]:
+        """Yields an instance for each range of `words`. The other words are its context."""
+        # A sentence that is longer than a passage stands alone.
+        for passage in constrained_batches(sentences, max(self._passage_words, 1), strict=False):
+            first = max(passage[0].start - self.context_words, 0)
+            in_context = words[first : passage[-1].stop + self.context_words]
+            for sentence in passage:
+                fields: dict[str, Field] = {"length": _make_integer_field(len(sentence))}
+                if self._token_indexers:
+                    fields["words"] = TextField(words[sentence.start : sentence.stop])
+                if self._transformer_indexer is not None:
+                    fields["pieces"] = TextField(in_context)
+                    fields["context_length"] = _make_integer_field(sentence.start - first)
+                yield Instance(fields)
 
     def text_to_instance(
         self, tokens: Sequence[str], entities: Optional[Sequence[Span]] = None
@@ -266,7 +280,7 @@ class EntityReader(DatasetReader):
         prepared = self.prepare(Document(list(tokens)))
         words = normalize_case(prepared.forms) if prepared.forms else prepared.tokens
         window = Window(words, range(len(words)), 0, (0, len(words)), self._normalize)
-        instance = self.make_instance(self._make_tokens(window, prepared), 0, len(words))
+        (instance,) = self.make_instances(self._make_tokens(window, prepared), [range(len(words))])
         if entities is not None:
             instance.add_field("gold", EntitiesField(Gold(entities, window=window)))
         return instance

@@ -69,9 +69,10 @@ class TokenEncoders(nn.Module):
             )
         transformed = {}
         if pieces and context_length is not None:
+            passages, rows = _drop_repeats(pieces["transformer"])
             for name, transformer in self.transformers.items():
-                in_context = transformer(**pieces["transformer"])
-                transformed[name] = _drop_context(in_context, context_length, mask.size(1))
+                in_context = transformer(**passages)
+                transformed[name] = _drop_context(in_context, rows, context_length, mask.size(1))
 
         states = {}
         for name, encoder in self.encoders.items():
@@ -82,8 +83,14 @@ class TokenEncoders(nn.Module):
         return {role: states[name] for role, name in self._encoder_of.items()}
 
 
-def _drop_context(vectors: Tensor, context_length: Tensor, length: int) -> Tensor:
-    """The `length` vectors that follow each row's left context."""
-    rows = torch.arange(len(vectors), device=vectors.device)[:, None]
+def _drop_repeats(pieces: Mapping[str, Tensor]) -> tuple[dict[str, Tensor], Tensor]:
+    """Returns one row for each run of equal rows, and the number of each given row's run."""
+    changes = [(rows[1:] != rows[:-1]).flatten(1) for rows in pieces.values()]
+    is_first = nn.functional.pad(torch.cat(changes, dim=1).any(1), (1, 0), value=True)
+    return {name: rows[is_first] for name, rows in pieces.items()}, is_first.cumsum(0) - 1
+
+
+def _drop_context(vectors: Tensor, rows: Tensor, context_length: Tensor, length: int) -> Tensor:
+    """For each of `rows`, the `length` vectors that follow its left context."""
     positions = context_length[:, None] + torch.arange(length, device=vectors.device)
-    return vectors[rows, positions.clamp(max=vectors.size(1) - 1)]
+    return vectors[rows[:, None], positions.clamp(max=vectors.size(1) - 1)]

@@ -3,16 +3,18 @@
 import math
 import random
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import BatchSampler, Instance
+from allennlp.data import BatchSampler, Field, Instance
 from allennlp.data.fields import TextField
 from allennlp.data.samplers import BucketBatchSampler
 from allennlp.data.samplers.bucket_batch_sampler import add_noise_to_value
+from more_itertools import ilen
 
 from nested_structs.nn.batching import measure_padded_length
+from nested_structs.nn.ensemble import MembersField
 
 
 @BatchSampler.register("piece_bucket")
@@ -20,8 +22,8 @@ class PieceBucketSampler(BucketBatchSampler):
     """AllenNLP's `bucket` without `sorting_keys`. Registered as `piece_bucket`.
 
     `bucket` sorts by words, and sentences of as many words differ widely in word pieces, so a
-    transformer spends much of its time on padding. This sampler sorts by pieces. Its parameters
-    are those of `bucket`.
+    transformer spends much of its time on padding. This sampler sorts by pieces, and keeps the
+    sentences of a passage together. Its parameters are those of `bucket`.
     """
 
     def __init__(
@@ -36,17 +38,19 @@ class PieceBucketSampler(BucketBatchSampler):
     def _argsort_by_padding(
         self, instances: Iterable[Instance]
     ) -> tuple[list[int], list[list[int]]]:
-        lengths = [
-            max(
-                measure_padded_length(field)
-                for field in instance.values()
-                if isinstance(field, TextField)
-            )
-            for instance in instances
-        ]
-        noisy = [add_noise_to_value(length, self.padding_noise) for length in lengths]
+        lengths: list[int] = []
+        noisy: list[float] = []
+        for text, neighbours in groupby(map(_find_longest_text, instances)):
+            size, length = ilen(neighbours), measure_padded_length(text)
+            lengths += [length] * size
+            noisy += [add_noise_to_value(length, self.padding_noise)] * size
         order = sorted(range(len(lengths)), key=noisy.__getitem__)
         return order, [[lengths[row]] for row in order]
+
+
+def _find_longest_text(instance: Instance) -> Field:
+    texts = [field for field in instance.values() if isinstance(field, TextField | MembersField)]
+    return max(texts, key=measure_padded_length)
 
 
 @BatchSampler.register("type_weighted_bucket")

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from allennlp.common.checks import ConfigurationError
 from allennlp.data.token_indexers import SingleIdTokenIndexer
 
 from nested_structs.entities.reader import EntityReader
@@ -32,6 +33,31 @@ def test_context_comes_from_the_same_document_alone(read):
     assert [texts(i["words"]) for i in instances] == ["ab", "c", "def", "g", "h", "i"]
     assert [texts(i["pieces"]) for i in instances] == ["abcd", "abcde", "bcdef", "g", "h", "i"]
     assert [int(i["context_length"].tensor) for i in instances] == [0, 2, 2, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("context_words", "pieces", "before"),
+    [
+        (0, ["abc", "abc", "defg", "hi", "hi", "j"], [0, 2, 0, 0, 1, 0]),
+        (1, ["abcd", "abcd", "cdefgh", "ghi", "ghi", "j"], [0, 2, 1, 1, 2, 0]),
+    ],
+)
+def test_a_passage_holds_whole_sentences_of_one_document(read, context_words, pieces, before):
+    rows = [("ab", "x"), ("c", "x"), ("defg", "x"), ("h", "x"), ("i", "x"), ("j", "y")]
+    records = [{"tokens": list(words), "doc_id": name, "entities": []} for words, name in rows]
+    settings = {"context_words": context_words, "passage_words": 3}
+    instances = read(records, transformer_indexer=SingleIdTokenIndexer(), **settings)
+    assert [texts(i["words"]) for i in instances] == [words for words, _ in rows]
+    assert [texts(i["pieces"]) for i in instances] == pieces
+    assert [int(i["context_length"].tensor) for i in instances] == before
+
+
+@pytest.mark.parametrize("setting", ["context_words", "passage_words"])
+def test_context_needs_a_transformer_and_a_size(read, setting):
+    with pytest.raises(ConfigurationError, match=f"`{setting}` needs a `transformer_indexer`"):
+        read([], **{setting: 3})
+    with pytest.raises(ConfigurationError, match=f"`{setting}` must be at least 0, but is -1"):
+        read([], transformer_indexer=SingleIdTokenIndexer(), **{setting: -1})
 
 
 def test_a_text_is_read_as_sentences_with_their_own_entities(read):

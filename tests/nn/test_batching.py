@@ -1,3 +1,5 @@
+import random
+
 import pytest
 import torch
 from allennlp.data import Batch, Instance, Token, Vocabulary
@@ -71,3 +73,15 @@ def test_sentences_go_together_by_word_pieces_and_not_by_words(tiny_transformer)
     assert [rows for rows, _ in batches(instances, vocab, 100, 2)] == [[1, 3], [0, 2]]
     sampled = PieceBucketSampler(batch_size=2, padding_noise=0).get_batch_indices(instances)
     assert sorted(sampled) == [[0, 2], [1, 3]]
+
+
+def test_noise_moves_the_sentences_of_a_passage_together():
+    passages = [[letter] * 3 for letter in "abcdefgh"]
+    instances = instances_of([p for p in passages for _ in "12"], {"w": SingleIdTokenIndexer()})
+    Batch(instances).index_instances(Vocabulary())
+    sampler = PieceBucketSampler(batch_size=4, padding_noise=0.5)
+    random.seed(0)
+    first, second = (sorted(sampler.get_batch_indices(instances)) for _ in "12")
+    assert first != second
+    for a, b, c, d in first + second:
+        assert (a // 2, c // 2) == (b // 2, d // 2)

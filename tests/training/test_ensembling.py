@@ -122,10 +122,11 @@ def test_the_archive_needs_no_member_and_has_the_threshold_of_dev(lhbn_run, join
     assert load_archive(tmp_path / "small.tar.gz").model.averages_scores
 
 
-def test_unlike_members_read_in_their_own_ways_and_vote(lhbn_run, join, tmp_path):
+@pytest.mark.parametrize("context", [{"context_words": 5}, {"passage_words": 100}])
+def test_unlike_members_read_in_their_own_ways_and_vote(lhbn_run, join, tmp_path, context):
     members = [
         copied(lhbn_run, tmp_path / "lstm"),
-        copied(WITH_BERT, tmp_path / "bert", context_words=5),
+        copied(WITH_BERT, tmp_path / "bert", **context),
         copied(released("outermost_tagger"), tmp_path / "flat", tokenizer=TOKENIZER),
     ]
     reverse_labels(members[0], "entity_tags")

@@ -32,18 +32,21 @@ class _Task(NamedTuple):
     alike: dict[str, Any]
     """The reader's settings that all members must share, with their defaults."""
     score: str
+    sampler: str = "bucket"
 
 
 # By the members' reader.
 _TASKS = {
-    "nested_entities": _Task("entity_ensemble", {"tokenizer": None, "normalize": False}, "f1"),
+    "nested_entities": _Task(
+        "entity_ensemble", {"tokenizer": None, "normalize": False}, "f1", "piece_bucket"
+    ),
     "nested_compounds": _Task("compound_ensemble", {"labels": "fine", "context": True}, "lss"),
     "nested_sandhi": _Task("sandhi_ensemble", {"cut": "dcs"}, "lines"),
 }
 _FROM_FIRST_MEMBER = ("threshold", "discontinuous_threshold", "agreement", "calibrate")
 _TAGGING_KEYS = ("use_pos", "pos_model")
 _SPECIAL_TOKENS = ("padding_token", "oov_token")
-_LOADER = {"batch_sampler": {"type": "bucket", "batch_size": 32, "padding_noise": 0}}
+_BATCHES = {"batch_size": 32, "padding_noise": 0}
 
 
 class _Member(NamedTuple):
@@ -79,7 +82,7 @@ class EnsembleBuilder:
             "vocabulary": {"type": "ensemble", **_get_special_tokens(first)},
             "model": settings | {"members": [member.config["model"] for member in members]},
             "validation_data_path": config["validation_data_path"],
-            "data_loader": _LOADER,
+            "data_loader": {"batch_sampler": {"type": self._task.sampler, **_BATCHES}},
         }
         self._model = Model.from_params(
             Params(settings).duplicate(),
