@@ -104,6 +104,7 @@ def test_a_special_token_in_the_text_is_text(indexer):
     "name",
     [
         "lhbn_genia_base",
+        pytest.param("lhbn_genia_context", marks=pytest.mark.slow),
         pytest.param("lhbn_ace05_24gb", marks=pytest.mark.slow),
         pytest.param("depnecti_xlmr_short", marks=pytest.mark.slow),
     ],
