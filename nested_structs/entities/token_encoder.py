@@ -10,6 +10,7 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder, TokenEmbedder
 from torch import Tensor, nn
 
+from nested_structs.compat.host_copies import on_host, to_device
 from nested_structs.nn.encoders import SequenceDropout
 
 
@@ -69,7 +70,7 @@ class TokenEncoders(nn.Module):
             )
         transformed = {}
         if pieces and context_length is not None:
-            passages, rows = _drop_repeats(pieces["transformer"])
+            passages, rows = _drop_repeats(pieces["transformer"], mask.device)
             for name, transformer in self.transformers.items():
                 in_context = transformer(**passages)
                 transformed[name] = _drop_context(in_context, rows, context_length, mask.size(1))
@@ -83,11 +84,15 @@ class TokenEncoders(nn.Module):
         return {role: states[name] for role, name in self._encoder_of.items()}
 
 
-def _drop_repeats(pieces: Mapping[str, Tensor]) -> tuple[dict[str, Tensor], Tensor]:
+def _drop_repeats(
+    pieces: Mapping[str, Tensor], device: torch.device
+) -> tuple[dict[str, Tensor], Tensor]:
     """Returns one row for each run of equal rows, and the number of each given row's run."""
-    changes = [(rows[1:] != rows[:-1]).flatten(1) for rows in pieces.values()]
+    originals = {name: on_host(rows) for name, rows in pieces.items()}
+    changes = [(rows[1:] != rows[:-1]).flatten(1) for rows in originals.values()]
     is_first = nn.functional.pad(torch.cat(changes, dim=1).any(1), (1, 0), value=True)
-    return {name: rows[is_first] for name, rows in pieces.items()}, is_first.cumsum(0) - 1
+    distinct = {name: to_device(rows[is_first], device) for name, rows in originals.items()}
+    return distinct, to_device(is_first.cumsum(0) - 1, device)
 
 
 def _drop_context(vectors: Tensor, rows: Tensor, context_length: Tensor, length: int) -> Tensor:
